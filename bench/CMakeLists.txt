@@ -1,0 +1,1 @@
+add_executable(null_server null_server.c)

@@ -1,0 +1,100 @@
+/* Borrowed byte ranges, and a bounds-checked cursor over them. */
+#pragma once
+
+#include <endian.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+typedef struct {
+    const uint8_t *data;
+    size_t size;
+} Bytes;
+
+/* The two arguments of printf's "%.*s", cut to a length that suits a message. */
+#define BYTES_SHOWN(bytes)                                                                         \
+    ((bytes).size < 200 ? (int)(bytes).size : 200), (const char *)(bytes).data
+
+static inline Bytes bytes_of(const char *text)
+{
+    return (Bytes){(const uint8_t *)text, strlen(text)};
+}
+
+static inline bool bytes_equal(Bytes a, Bytes b)
+{
+    return a.size == b.size && (a.size == 0 || memcmp(a.data, b.data, a.size) == 0);
+}
+
+static inline bool bytes_start_with(Bytes bytes, Bytes prefix)
+{
+    return bytes.size >= prefix.size && bytes_equal((Bytes){bytes.data, prefix.size}, prefix);
+}
+
+/* What follows the first `count` bytes, which must exist. */
+static inline Bytes bytes_after(Bytes bytes, size_t count)
+{
+    return (Bytes){bytes.data + count, bytes.size - count};
+}
+
+static inline uint32_t load_be32(const uint8_t *at)
+{
+    uint32_t value;
+    memcpy(&value, at, sizeof value);
+    return be32toh(value);
+}
+
+static inline uint64_t load_be64(const uint8_t *at)
+{
+    uint64_t value;
+    memcpy(&value, at, sizeof value);
+    return be64toh(value);
+}
+
+static inline void store_be32(uint8_t *at, uint32_t value)
+{
+    value = htobe32(value);
+    memcpy(at, &value, sizeof value);
+}
+
+static inline void store_be64(uint8_t *at, uint64_t value)
+{
+    value = htobe64(value);
+    memcpy(at, &value, sizeof value);
+}
+
+/* A read past the end yields zeroes and sets `failed`, so one check can follow many reads. */
+typedef struct {
+    Bytes rest;
+    bool failed;
+} Cursor;
+
+static inline Bytes cursor_take(Cursor *cursor, size_t count)
+{
+    if (count > cursor->rest.size) {
+        cursor->failed = true;
+        cursor->rest.size = 0;
+        return cursor->rest;
+    }
+    Bytes taken = {cursor->rest.data, count};
+    cursor->rest = bytes_after(cursor->rest, count);
+    return taken;
+}
+
+static inline uint8_t cursor_u8(Cursor *cursor)
+{
+    Bytes taken = cursor_take(cursor, 1);
+    return taken.size ? taken.data[0] : 0;
+}
+
+static inline int32_t cursor_be32(Cursor *cursor)
+{
+    Bytes taken = cursor_take(cursor, 4);
+    return taken.size ? (int32_t)load_be32(taken.data) : 0;
+}
+
+static inline int64_t cursor_be64(Cursor *cursor)
+{
+    Bytes taken = cursor_take(cursor, 8);
+    return taken.size ? (int64_t)load_be64(taken.data) : 0;
+}

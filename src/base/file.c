@@ -1,0 +1,118 @@
+#include "base/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/memory.h"
+#include "base/random.h"
+
+enum { READ_STEP_BYTES = 64 << 10 };
+
+bool file_read(const char *path, size_t max_bytes, Buffer *content, Error *error)
+{
+    FILE *file = fopen(path, "rbe");
+    if (!file)
+        return error_set(error, "cannot read %s: %s", path, strerror(errno));
+    while (!feof(file) && !ferror(file) && content->size <= max_bytes)
+        content->size += fread(buffer_reserve(content, READ_STEP_BYTES), 1, READ_STEP_BYTES, file);
+    bool ok = !ferror(file) || error_set(error, "cannot read %s: %s", path, strerror(errno));
+    fclose(file);
+    if (ok && content->size > max_bytes)
+        return error_set(error, "%s is larger than the limit of %zu MiB", path, max_bytes >> 20);
+    return ok;
+}
+
+static bool cannot_write(const char *path, int code, Error *error)
+{
+    return error_set(error, "cannot write %s: %s", path, strerror(code));
+}
+
+/* Writes and closes. Returns 0 or an errno value. */
+static int write_and_close(int fd, Bytes content, bool durable)
+{
+    int code = 0;
+    while (content.size && !code) {
+        ssize_t written = write(fd, content.data, content.size);
+        if (written >= 0)
+            content = bytes_after(content, (size_t)written);
+        else if (errno != EINTR)
+            code = errno;
+    }
+    if (!code && durable && fsync(fd))
+        code = errno;
+    return close(fd) && !code ? errno : code;
+}
+
+/* Writes a new file beside the target and, with `commit`, renames it. Returns 0 or an errno. */
+static int write_beside(const char *path, const struct stat *existing, Bytes content, bool commit)
+{
+    char *resolved = realpath(path, NULL);
+    const char *target = resolved ? resolved : path;
+    char *temporary = memory_format("%.*s.keeper-bench-%016" PRIx64, file_directory_length(target),
+                                    target, random_fresh_seed());
+    int fd = open(temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
+                  existing ? existing->st_mode & 0777 : 0666);
+    int code = fd < 0 ? errno : write_and_close(fd, content, commit);
+    if (!code && commit && rename(temporary, target))
+        code = errno;
+    if (fd >= 0 && (code || !commit))
+        unlink(temporary);
+    free(temporary);
+    free(resolved);
+    return code;
+}
+
+static bool write_file(const char *path, Bytes content, bool commit, Error *error)
+{
+    struct stat status;
+    bool exists = stat(path, &status) == 0;
+    if (!exists && (errno != ENOENT || path[0] == '\0'))
+        return cannot_write(path, errno, error);
+    if (exists && S_ISDIR(status.st_mode))
+        return cannot_write(path, EISDIR, error);
+    if (exists && access(path, W_OK))
+        return cannot_write(path, errno, error);
+
+    int code = 0;
+    if (!exists || S_ISREG(status.st_mode)) {
+        code = write_beside(path, exists ? &status : NULL, content, commit);
+    } else if (commit) {
+        int fd = open(path, O_WRONLY | O_CLOEXEC);
+        code = fd < 0 ? errno : write_and_close(fd, content, false);
+    }
+    return !code || cannot_write(path, code, error);
+}
+
+bool file_write_atomically(const char *path, Bytes content, Error *error)
+{
+    return write_file(path, content, true, error);
+}
+
+bool file_check_writable(const char *path, Error *error)
+{
+    return write_file(path, bytes_of(""), false, error);
+}
+
+bool file_is_same(const char *path, const char *other_path)
+{
+    struct stat one, other;
+    return stat(path, &one) == 0 && stat(other_path, &other) == 0 && one.st_dev == other.st_dev &&
+           one.st_ino == other.st_ino;
+}
+
+int file_directory_length(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? (int)(slash + 1 - path) : 0;
+}
+
+const char *file_extension(const char *path)
+{
+    const char *name = path + file_directory_length(path), *dot = strrchr(name, '.');
+    return dot && dot != name ? dot : name + strlen(name);
+}

@@ -1,0 +1,25 @@
+/* Whole-file reading and writing. */
+#pragma once
+
+#include "base/buffer.h"
+#include "base/error.h"
+
+/* Appends the file, which may be a pipe, to `content`. Fails if it holds more than `max_bytes`. */
+bool file_read(const char *path, size_t max_bytes, Buffer *content, Error *error);
+
+/*
+ * Readers see the old content or the new, never a part. A symbolic link is followed. A device or
+ * pipe is written in place.
+ */
+bool file_write_atomically(const char *path, Bytes content, Error *error);
+
+/* Tells early whether file_write_atomically would succeed, and changes nothing. */
+bool file_check_writable(const char *path, Error *error);
+
+bool file_is_same(const char *path, const char *other_path);
+
+/* How much of the path names its folder, the last slash included. */
+int file_directory_length(const char *path);
+
+/* The end of the path from its name's last dot on, or its very end if there is none. */
+const char *file_extension(const char *path);

@@ -1,0 +1,8 @@
+/* SIGINT and SIGTERM: the first asks for an orderly end, the second ends the process at once. */
+#pragma once
+
+/* Also ignores SIGPIPE, so that a closed socket or pipe is an ordinary error. */
+void interrupt_install(void);
+
+/* "SIGINT" or "SIGTERM" once one has come, else NULL. Any thread may ask. */
+const char *interrupt_received(void);

@@ -1,0 +1,23 @@
+/* Allocation that cannot fail: without memory the process says so and exits with code 1. */
+#pragma once
+
+#include <stddef.h>
+
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+
+/* Threads that write to neighbouring memory slow each other unless it is this far apart. */
+#define CACHE_LINE_BYTES 64
+
+/* Passes on what a library's constructor returned, unless it is NULL. */
+void *memory_require(void *allocated);
+
+/* Zeroed room for `count` items. The caller frees it, as with all that follows. */
+void *memory_zeroed(size_t count, size_t item_bytes);
+
+/* As memory_zeroed, on cache lines that nothing else shares. */
+void *memory_isolated(size_t count, size_t item_bytes);
+
+/* Makes room for `needed` items in an array of `*capacity`. New items are not initialised. */
+void *memory_grow(void *array, size_t *capacity, size_t needed, size_t item_bytes);
+
+char *memory_format(const char *format, ...) __attribute__((format(printf, 1, 2)));

@@ -1,0 +1,105 @@
+#include "base/path_list.h"
+
+#include <stdlib.h>
+
+#include "base/memory.h"
+
+enum { MIN_COMPACTION_BYTES = 4096 };
+
+static size_t begin_entry(PathList *list)
+{
+    list->offsets =
+        memory_grow(list->offsets, &list->capacity, list->count + 1, sizeof *list->offsets);
+    size_t offset = list->offsets[list->count++] = list->storage.size;
+    buffer_extend(&list->storage, 4);
+    return offset;
+}
+
+static void end_entry(PathList *list, size_t offset)
+{
+    store_be32(list->storage.data + offset, (uint32_t)(list->storage.size - offset - 4));
+}
+
+void path_list_add(PathList *list, Bytes path)
+{
+    size_t offset = begin_entry(list);
+    buffer_append(&list->storage, path);
+    end_entry(list, offset);
+}
+
+void path_list_add_child(PathList *list, Bytes parent, Bytes name)
+{
+    size_t offset = begin_entry(list);
+    path_append_parent(&list->storage, parent);
+    buffer_append(&list->storage, name);
+    end_entry(list, offset);
+}
+
+/* Gathers the live paths behind the storage and moves them to its front, reusing its memory. */
+static void compact(PathList *list)
+{
+    size_t old_size = list->storage.size;
+    buffer_reserve(&list->storage, old_size - list->removed_bytes);
+    for (size_t i = 0; i < list->count; i++) {
+        Bytes path = path_list_get(list, i);
+        list->offsets[i] = list->storage.size - old_size;
+        buffer_append(&list->storage, (Bytes){path.data - 4, path.size + 4});
+    }
+    buffer_drop_front(&list->storage, old_size);
+    list->removed_bytes = 0;
+}
+
+void path_list_remove(PathList *list, size_t index)
+{
+    list->removed_bytes += 4 + path_list_get(list, index).size;
+    list->offsets[index] = list->offsets[--list->count];
+    if (list->removed_bytes > MIN_COMPACTION_BYTES && list->removed_bytes > list->storage.size / 2)
+        compact(list);
+}
+
+static int compare_paths(Bytes a, Bytes b)
+{
+    int order = memcmp(a.data, b.data, a.size < b.size ? a.size : b.size);
+    return order ? order : (a.size > b.size) - (a.size < b.size);
+}
+
+static int compare_entries(const void *offset_a, const void *offset_b, void *storage)
+{
+    const uint8_t *a = (uint8_t *)storage + *(const size_t *)offset_a;
+    const uint8_t *b = (uint8_t *)storage + *(const size_t *)offset_b;
+    return compare_paths((Bytes){a + 4, load_be32(a)}, (Bytes){b + 4, load_be32(b)});
+}
+
+void path_list_sort(PathList *list)
+{
+    if (list->count)
+        qsort_r(list->offsets, list->count, sizeof *list->offsets, compare_entries,
+                list->storage.data);
+}
+
+bool path_list_sorted_contains(const PathList *list, Bytes path)
+{
+    for (size_t low = 0, high = list->count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        int order = compare_paths(path_list_get(list, middle), path);
+        if (order == 0)
+            return true;
+        if (order < 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return false;
+}
+
+void path_list_clear(PathList *list)
+{
+    list->storage.size = list->count = list->removed_bytes = 0;
+}
+
+void path_list_free(PathList *list)
+{
+    buffer_free(&list->storage);
+    free(list->offsets);
+    *list = (PathList){0};
+}

@@ -1,0 +1,45 @@
+/* A compact list of paths with constant-time access and removal. A zeroed PathList is empty. */
+#pragma once
+
+#include "base/buffer.h"
+
+typedef struct {
+    Buffer storage;  /* each path after its 32-bit length */
+    size_t *offsets; /* into `storage` */
+    size_t count, capacity;
+    size_t removed_bytes;
+} PathList;
+
+/* Copies the path, which must not point into this list. */
+void path_list_add(PathList *list, Bytes path);
+
+/* Adds `parent`/`name`. Neither may point into this list. */
+void path_list_add_child(PathList *list, Bytes parent, Bytes name);
+
+/* The last path takes the place of the removed one. */
+void path_list_remove(PathList *list, size_t index);
+
+/* In byte order. */
+void path_list_sort(PathList *list);
+
+/* The list must be sorted. */
+bool path_list_sorted_contains(const PathList *list, Bytes path);
+
+/* Empties the list and keeps its memory. */
+void path_list_clear(PathList *list);
+void path_list_free(PathList *list);
+
+/* Valid until the list changes. */
+static inline Bytes path_list_get(const PathList *list, size_t index)
+{
+    const uint8_t *entry = list->storage.data + list->offsets[index];
+    return (Bytes){entry + 4, load_be32(entry)};
+}
+
+/* Appends `parent` and the slash that must follow it, which the root already has. */
+static inline void path_append_parent(Buffer *out, Bytes parent)
+{
+    buffer_append(out, parent);
+    if (parent.size != 1)
+        buffer_put_u8(out, '/');
+}

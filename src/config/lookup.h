@@ -1,0 +1,54 @@
+/*
+ * Typed reading of the tree. Every function takes NULL for an absent node. A bad value fails the
+ * config and yields the fallback. What is read is marked, so that the rest can be reported.
+ */
+#pragma once
+
+#include "config/tree.h"
+
+/* The first child of that name, or NULL. `name` must outlive the config, here and below. */
+ConfigNode *config_child(ConfigNode *parent, const char *name);
+
+/* As config_child, but a missing key is a fault. */
+ConfigNode *config_required(ConfigNode *parent, const char *name);
+
+/* As config_child, for a key that holds keys: a value in their place is a fault. */
+ConfigNode *config_section(ConfigNode *parent, const char *name);
+void config_expect_section(const ConfigNode *node);
+
+/* Every child of that name. */
+#define CONFIG_EACH_NAMED(child, parent, name)                                                     \
+    for (ConfigNode *child = config_next(parent, NULL, name, false); child;                        \
+         child = config_next(parent, child, name, false))
+
+/* Every child whose name starts so and that is still unread: read the exact names first. */
+#define CONFIG_EACH_PREFIXED(child, parent, prefix)                                                \
+    for (ConfigNode *child = config_next(parent, NULL, prefix, true); child;                       \
+         child = config_next(parent, child, prefix, true))
+
+ConfigNode *config_next(ConfigNode *parent, ConfigNode *after, const char *name, bool by_prefix);
+
+/* Makes `name` a spelling to suggest, for readers that walk the children themselves. */
+void config_note_known(ConfigNode *parent, const char *name);
+
+/* The value as written, with ${a.b} replaced. Empty for NULL. */
+Bytes config_bytes(ConfigNode *node);
+
+/* The value without blanks around it, for names, paths and words. */
+const char *config_string(ConfigNode *node, const char *fallback);
+
+uint64_t config_unsigned(ConfigNode *node, uint64_t fallback, uint64_t min, uint64_t max);
+double config_real(ConfigNode *node, double fallback);
+bool config_boolean(ConfigNode *node, bool fallback);
+
+/* Seconds, as nanoseconds. Absent, zero and negative values give the fallback, 0 and 0. */
+int64_t config_duration_ns(ConfigNode *node, int64_t fallback_ns);
+
+/* Fails the config if the key is there: its feature is planned, and must not seem to work. */
+void config_refuse_unbuilt(ConfigNode *parent, const char *name);
+
+/* The key known beside `node` that its name most resembles, or NULL. */
+const char *config_nearest_key(const ConfigNode *node);
+
+/* Call after all readers: warns of each key that none of them took. */
+void config_warn_of_unread(Config *config);
