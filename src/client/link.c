@@ -1,0 +1,155 @@
+#include "client/link.h"
+
+#include <errno.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+#include <unistd.h>
+
+static void on_readable(evutil_socket_t fd, short what, void *context);
+static void on_writable(evutil_socket_t fd, short what, void *context);
+
+static void assign_events(Link *link)
+{
+    event_assign(&link->readable, link->loop->base, link->fd, EV_READ | EV_PERSIST, on_readable,
+                 link);
+    event_assign(&link->writable, link->loop->base, link->fd, EV_WRITE, on_writable, link);
+}
+
+void link_init(Link *link, IoLoop *loop, const Endpoint *endpoint, const LinkHandler *handler,
+               void *owner)
+{
+    *link = (Link){.fd = -1,
+                   .handler = handler,
+                   .owner = owner,
+                   .loop = loop,
+                   .endpoint = endpoint,
+                   .address = endpoint->addresses};
+}
+
+static void choose_next_address(Link *link)
+{
+    link->address = link->address->ai_next ? link->address->ai_next : link->endpoint->addresses;
+}
+
+void link_close(Link *link)
+{
+    if (link->state == LINK_CLOSED)
+        return;
+    if (link->state == LINK_CONNECTING)
+        choose_next_address(link);
+    event_del(&link->readable);
+    event_del(&link->writable);
+    close(link->fd);
+    link->fd = -1;
+    link->state = LINK_CLOSED;
+}
+
+static void fail(Link *link, const char *reason)
+{
+    link_close(link);
+    link->handler->on_closed(link->owner, reason);
+}
+
+/* Returns 0 once a connection is under way, else the errno of the last address tried. */
+static int start_connecting(Link *link, int code)
+{
+    while (link->untried_addresses) {
+        link->untried_addresses--;
+        const struct addrinfo *address = link->address;
+        int fd = socket(address->ai_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+        if (fd >= 0 && setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int)) == 0 &&
+            (connect(fd, address->ai_addr, address->ai_addrlen) == 0 || errno == EINPROGRESS)) {
+            link->fd = fd;
+            link->state = LINK_CONNECTING;
+            assign_events(link);
+            event_add(&link->writable, NULL);
+            return 0;
+        }
+        /* That this machine lacks IPv6 says less than what another address answered. */
+        if (!code || (errno != EAFNOSUPPORT && errno != EADDRNOTAVAIL))
+            code = errno;
+        if (fd >= 0)
+            close(fd);
+        choose_next_address(link);
+    }
+    return code;
+}
+
+bool link_open(Link *link, Error *error)
+{
+    link->reached_server = false;
+    link->untried_addresses = 0;
+    for (const struct addrinfo *address = link->endpoint->addresses; address;
+         address = address->ai_next)
+        link->untried_addresses++;
+    int code = start_connecting(link, 0);
+    return !code || error_set(error, "%s", strerror(code));
+}
+
+static void finish_connecting(Link *link)
+{
+    int code = 0;
+    if (getsockopt(link->fd, SOL_SOCKET, SO_ERROR, &code, &(socklen_t){sizeof code}))
+        code = errno;
+    if (code) {
+        link_close(link);
+        code = start_connecting(link, code);
+        if (code)
+            fail(link, strerror(code));
+        return;
+    }
+    link->state = LINK_OPEN;
+    link->reached_server = true;
+    event_add(&link->readable, NULL);
+    link->handler->on_open(link->owner);
+}
+
+static void on_writable(evutil_socket_t fd, short what, void *context)
+{
+    (void)fd, (void)what;
+    Link *link = context;
+    if (link->state == LINK_CONNECTING)
+        finish_connecting(link);
+    else
+        link->handler->on_writable(link->owner);
+}
+
+static void on_readable(evutil_socket_t fd, short what, void *context)
+{
+    (void)what;
+    Link *link = context;
+    uint8_t *buffer = link->loop->read_buffer;
+    ssize_t count = recv(fd, buffer, IO_LOOP_READ_BYTES, 0);
+    if (count > 0)
+        link->handler->on_bytes(link->owner, (Bytes){buffer, (size_t)count});
+    else if (count == 0 || errno == ECONNRESET)
+        fail(link, "the server closed the connection");
+    else if (errno != EAGAIN && errno != EINTR)
+        fail(link, strerror(errno));
+}
+
+/* After a write error the socket reads as closed, but first yields the replies that did arrive. */
+size_t link_write(Link *link, Bytes bytes)
+{
+    ssize_t count = send(link->fd, bytes.data, bytes.size, MSG_NOSIGNAL);
+    if (count < 0 && errno != EAGAIN && errno != EINTR)
+        return 0;
+    size_t written = count < 0 ? 0 : (size_t)count;
+    if (written < bytes.size)
+        event_add(&link->writable, NULL);
+    return written;
+}
+
+void link_move(Link *link, IoLoop *loop)
+{
+    link->loop = loop;
+    if (link->state == LINK_CLOSED)
+        return;
+    bool awaits_room = event_pending(&link->writable, EV_WRITE, NULL);
+    event_del(&link->readable);
+    event_del(&link->writable);
+    assign_events(link);
+    event_add(&link->readable, NULL);
+    if (awaits_room)
+        event_add(&link->writable, NULL);
+}

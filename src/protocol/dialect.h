@@ -1,0 +1,51 @@
+/* What a server can do, and which opcode says a thing to it. */
+#pragma once
+
+#include "base/bytes.h"
+#include "protocol/codes.h"
+
+#define FEATURE_FLAGS_PATH "/keeper/feature_flags"
+#define API_VERSION_PATH "/keeper/api_version"
+
+/* Keeper's own numbering. */
+typedef enum {
+    FEATURE_FILTERED_LIST = 0,
+    FEATURE_MULTI_READ = 1,
+    FEATURE_CHECK_NOT_EXISTS = 2,
+    FEATURE_CREATE_IF_NOT_EXISTS = 3,
+    FEATURE_REMOVE_RECURSIVE = 4,
+    FEATURE_MULTI_WATCHES = 5,
+    FEATURE_COUNT
+} Feature;
+
+typedef struct {
+    bool is_keeper;
+    uint32_t features; /* one bit for each Feature */
+} Dialect;
+
+/* From the data of FEATURE_FLAGS_PATH; failing that, of API_VERSION_PATH; failing both. */
+Dialect dialect_from_flags(Bytes flags);
+Dialect dialect_from_api_version(Bytes text);
+Dialect dialect_of_zookeeper(void);
+
+const char *dialect_feature_name(Feature feature);
+
+static inline bool dialect_has(Dialect dialect, Feature feature)
+{
+    return dialect.features >> feature & 1;
+}
+
+/* ZooKeeper takes only SimpleList inside a MultiRead. */
+static inline Opcode dialect_list_opcode(Dialect dialect, bool inside_multi)
+{
+    if (dialect_has(dialect, FEATURE_FILTERED_LIST))
+        return OP_FILTERED_LIST;
+    return inside_multi && !dialect.is_keeper ? OP_SIMPLE_LIST : OP_LIST;
+}
+
+/* If not, the reads must go one by one. ZooKeeper accepts watches there but never sets them. */
+static inline bool dialect_can_multi_read(Dialect dialect, bool with_watches)
+{
+    return dialect_has(dialect, FEATURE_MULTI_READ) &&
+           (!with_watches || dialect_has(dialect, FEATURE_MULTI_WATCHES));
+}

@@ -1,0 +1,19 @@
+/* The first message in each direction. It is never compressed. */
+#pragma once
+
+#include "base/buffer.h"
+#include "base/error.h"
+
+/* Asks for a new session. Sessions are never resumed, because Keeper cannot do that. */
+void handshake_put_request(Buffer *out, int32_t session_timeout_ms);
+
+typedef enum { HANDSHAKE_INCOMPLETE, HANDSHAKE_GRANTED, HANDSHAKE_REFUSED } HandshakeStatus;
+
+typedef struct {
+    int32_t session_timeout_ms;
+    int64_t session_id;
+    size_t reply_bytes; /* of `received`; what follows belongs to the session */
+} SessionGrant;
+
+/* Looks at all that was received so far. Fills `grant` if granted, `error` if refused. */
+HandshakeStatus handshake_read_reply(Bytes received, SessionGrant *grant, Error *error);
