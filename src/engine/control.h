@@ -1,0 +1,50 @@
+/* Internal to engine/: all that the threads of one run share. */
+#pragma once
+
+#include <pthread.h>
+#include <stdalign.h>
+#include <stdatomic.h>
+
+#include "base/memory.h"
+#include "engine/engine.h"
+
+enum { MAX_ERROR_EXAMPLES = 10, EXAMPLES_PER_CODE = 3 };
+
+typedef struct { // NOLINT(clang-analyzer-optin.performance.Padding)
+    /* Fixed once the load has started. */
+    EngineSettings settings;
+    const RequestSource *source;
+    int64_t measure_from_ns, deadline_ns;
+
+    /* Read on every request and seldom written. */
+    _Atomic StopReason stop_reason;
+    atomic_uint collections_asked;
+
+    alignas(CACHE_LINE_BYTES) _Atomic uint64_t iterations_claimed;
+
+    alignas(CACHE_LINE_BYTES) pthread_mutex_t lock; /* guards the rest */
+    pthread_cond_t changed;
+    bool started;
+    size_t threads_running;
+    int64_t ended_ns; /* the stop or the last result, whichever is later */
+    Tally collected;
+    bool failed;
+    Error failure;
+    Error examples[MAX_ERROR_EXAMPLES];
+    size_t example_count;
+    uint8_t examples_by_code[ERROR_CODE_COUNT];
+} Control;
+
+/* The first reason stands. Threads send nothing more, and end when all they sent is answered. */
+void control_stop(Control *control, StopReason reason, int64_t moment_ns);
+
+/* Stops the run as failed. The first failure stands. */
+void control_fail(Control *control, const Error *error);
+
+/* Keeps the message for the user, unless enough like it are kept already. */
+void control_offer_example(Control *control, int32_t code, const Error *error);
+
+static inline bool control_is_stopping(const Control *control)
+{
+    return atomic_load_explicit(&control->stop_reason, memory_order_relaxed) != STOP_NONE;
+}

@@ -1,0 +1,292 @@
+#include "engine/load_thread.h"
+
+#include <stdlib.h>
+
+#define MIN_RECONNECT_PAUSE_NS (25 * NS_PER_MS)
+#define MAX_RECONNECT_PAUSE_NS (500 * NS_PER_MS)
+
+/* ---- Issuing ---- */
+
+/* Claims one of the run's requests, or stops the run if a limit is reached. */
+static inline bool may_issue(Control *control, int64_t now_ns)
+{
+    if (control_is_stopping(control))
+        return false;
+    if (now_ns >= control->deadline_ns) {
+        control_stop(control, STOP_TIME_LIMIT, control->deadline_ns);
+        return false;
+    }
+    if (control->settings.iterations == 0 || now_ns < control->measure_from_ns)
+        return true;
+    uint64_t earlier =
+        atomic_fetch_add_explicit(&control->iterations_claimed, 1, memory_order_relaxed);
+    if (earlier + 1 >= control->settings.iterations)
+        control_stop(control, STOP_ITERATIONS, now_ns);
+    return earlier < control->settings.iterations;
+}
+
+static inline bool launch(LoadThread *thread, Flight *flight, int64_t now_ns)
+{
+    Control *control = thread->control;
+    Worker *worker = flight->worker;
+    if (thread->live_count == 0 || !may_issue(control, now_ns))
+        return false;
+    Session *session = thread->live[random_below(&worker->session_choice, thread->live_count)];
+    *flight =
+        (Flight){.worker = worker, .packets = 1, .measured = now_ns >= control->measure_from_ns};
+    Error error;
+    if (!control->source->issue(worker->state, session, flight, &error)) {
+        control_fail(control, &error);
+        return false;
+    }
+    session_send(session);
+    thread->in_flight++;
+    return true;
+}
+
+/* One request a worker in turn, so that a small `iterations` is spread over all of them. */
+static void launch_idle(LoadThread *thread)
+{
+    int64_t now_ns = clock_now_ns();
+    for (bool launched = true; launched;) {
+        launched = false;
+        for (Worker *worker = thread->workers; worker; worker = worker->next) {
+            Flight *flight = worker->idle, *next = flight ? flight->next_idle : NULL;
+            if (flight && launch(thread, flight, now_ns)) {
+                worker->idle = next;
+                launched = true;
+            }
+        }
+    }
+}
+
+/* ---- Results ---- */
+
+static void describe_error(const LoadThread *thread, const Session *session, const Flight *flight,
+                           Error *out)
+{
+    Buffer request = {0};
+    thread->control->source->describe(flight, &request);
+    error_set(out, "%s on %s failed with %s (%s)", buffer_text(&request),
+              session_endpoint(session)->label, error_code_name(flight->error),
+              session_explain(session, flight->error));
+    buffer_free(&request);
+}
+
+__attribute__((noinline)) static void count_error(LoadThread *thread, const Session *session,
+                                                  const Flight *flight)
+{
+    Control *control = thread->control;
+    bool is_fatal = !control->settings.continue_on_error;
+    if (flight->measured || is_fatal)
+        tally_count_error(&thread->tally, session->endpoint_index, flight->kind, flight->error);
+    else
+        thread->tally.warmup_requests++;
+
+    uint8_t *described = &thread->errors_described[error_code_index(flight->error)];
+    if (*described == EXAMPLES_PER_CODE)
+        return;
+    ++*described;
+    Error error;
+    describe_error(thread, session, flight, &error);
+    if (is_fatal)
+        control_fail(control, &error);
+    else
+        control_offer_example(control, flight->error, &error);
+}
+
+static inline void settle(LoadThread *thread, const Session *session, Flight *flight,
+                          int64_t latency_ns)
+{
+    Error error;
+    Verdict verdict = thread->control->source->settle(flight->worker->state, flight, &error);
+    if (verdict == VERDICT_GIVE_UP)
+        control_fail(thread->control, &error);
+    if (verdict >= VERDICT_ERROR) {
+        count_error(thread, session, flight);
+    } else if (flight->measured) {
+        Series *series = tally_series(&thread->tally, session->endpoint_index, flight->kind);
+        histogram_record_ns(&series->latency, latency_ns);
+        series->bytes += flight->bytes;
+        thread->tally.ignored_errors += verdict == VERDICT_IGNORED;
+    } else {
+        thread->tally.warmup_requests++;
+    }
+}
+
+static void on_reply(Session *session, const Reply *reply, int64_t now_ns)
+{
+    LoadThread *thread = ((Seat *)session->owner)->thread;
+    Flight *flight = reply->context;
+    /* A lost session outranks an earlier packet's error, which might be ignored. */
+    if (reply->error != ZOK &&
+        (flight->error == ZOK || error_code_is_session_fault(reply->error))) {
+        flight->error = reply->error;
+        flight->failed_entry = flight->packets_answered + reply->failed_entry;
+    }
+    flight->bytes += (uint64_t)reply->request_bytes + reply->reply_bytes;
+    if (++flight->packets_answered < flight->packets)
+        return;
+
+    thread->in_flight--;
+    thread->last_result_ns = now_ns;
+    settle(thread, session, flight, now_ns - reply->sent_ns);
+    if (!launch(thread, flight, now_ns)) {
+        flight->next_idle = flight->worker->idle;
+        flight->worker->idle = flight;
+    }
+}
+
+static void on_watch_event(Session *session, int64_t now_ns)
+{
+    LoadThread *thread = ((Seat *)session->owner)->thread;
+    thread->tally.watches_fired += now_ns >= thread->control->measure_from_ns;
+}
+
+/* ---- Sessions coming and going ---- */
+
+static void add_live(Seat *seat)
+{
+    seat->live_index = seat->thread->live_count++;
+    seat->thread->live[seat->live_index] = seat->session;
+}
+
+static void remove_live(Seat *seat)
+{
+    LoadThread *thread = seat->thread;
+    Session *last = thread->live[--thread->live_count];
+    thread->live[seat->live_index] = last;
+    ((Seat *)last->owner)->live_index = seat->live_index;
+}
+
+static void on_ready(Session *session)
+{
+    Seat *seat = session->owner;
+    add_live(seat);
+    if (seat->thread->live_count == 1)
+        launch_idle(seat->thread);
+}
+
+/* The pause grows with the time since the loss, so it adds at most a quarter to an outage. */
+static void reconnect(Seat *seat, int64_t now_ns)
+{
+    int64_t pause_ns = clock_later(MIN_RECONNECT_PAUSE_NS, (now_ns - seat->lost_ns) / 4);
+    pause_ns = clock_earlier(pause_ns, MAX_RECONNECT_PAUSE_NS);
+    pause_ns -= (int64_t)random_below(&seat->thread->jitter, (uint64_t)pause_ns / 4);
+    session_open(seat->session, pause_ns, true);
+}
+
+static void on_lost(Session *session, bool was_ready, int64_t now_ns)
+{
+    Seat *seat = session->owner;
+    if (was_ready) {
+        remove_live(seat);
+        seat->lost_ns = now_ns;
+    }
+    if (seat->thread->control->settings.continue_on_error)
+        reconnect(seat, now_ns);
+    else if (!seat->thread->first_lost)
+        seat->thread->first_lost = session;
+}
+
+/* A session that was lost with no request to report it still fails the run. */
+static void fail_on_lost_session(LoadThread *thread)
+{
+    const Session *session = thread->first_lost;
+    if (!session || control_is_stopping(thread->control))
+        return;
+    Error error;
+    error_set(&error, "lost a session with %s: %s", session_endpoint(session)->label,
+              session->failure);
+    control_fail(thread->control, &error);
+}
+
+/* ---- The loop ---- */
+
+static void hand_over_tally(LoadThread *thread, bool finished)
+{
+    Control *control = thread->control;
+    pthread_mutex_lock(&control->lock);
+    tally_add(&control->collected, &thread->tally);
+    thread->collections_done = control->collections_asked;
+    if (finished) {
+        thread->finished = true;
+        control->threads_running--;
+        control->ended_ns = clock_later(control->ended_ns, thread->last_result_ns);
+    }
+    pthread_cond_broadcast(&control->changed);
+    pthread_mutex_unlock(&control->lock);
+    tally_clear(&thread->tally);
+}
+
+static void await_start(Control *control)
+{
+    pthread_mutex_lock(&control->lock);
+    while (!control->started)
+        pthread_cond_wait(&control->changed, &control->lock);
+    pthread_mutex_unlock(&control->lock);
+}
+
+void *load_thread_run(void *context)
+{
+    LoadThread *thread = context;
+    Control *control = thread->control;
+    await_start(control);
+    for (size_t i = 0; i < thread->seat_count; i++)
+        if (thread->seats[i].session->state != SESSION_READY)
+            on_lost(thread->seats[i].session, false, thread->seats[i].lost_ns = clock_now_ns());
+    launch_idle(thread);
+    while (thread->in_flight || !control_is_stopping(control)) {
+        io_loop_turn(&thread->loop);
+        fail_on_lost_session(thread);
+        if (atomic_load_explicit(&control->collections_asked, memory_order_relaxed) !=
+            thread->collections_done) {
+            io_loop_flush(&thread->loop); /* keep the server busy meanwhile */
+            hand_over_tally(thread, false);
+        }
+    }
+    hand_over_tally(thread, true);
+    return NULL;
+}
+
+/* ---- Life cycle ---- */
+
+bool load_thread_init(LoadThread *thread, Control *control, size_t max_sessions,
+                      size_t endpoint_count, Error *error)
+{
+    *thread = (LoadThread){.control = control,
+                           .live = memory_isolated(max_sessions, sizeof(Session *)),
+                           .seats = memory_isolated(max_sessions, sizeof(Seat)),
+                           .jitter = {random_fresh_seed()}};
+    tally_init(&thread->tally, endpoint_count);
+    return io_loop_init(&thread->loop, error);
+}
+
+void load_thread_free(LoadThread *thread, IoLoop *home)
+{
+    for (size_t i = 0; i < thread->seat_count; i++) {
+        session_set_handler(thread->seats[i].session, NULL, NULL);
+        session_move(thread->seats[i].session, home);
+    }
+    io_loop_free(&thread->loop);
+    tally_free(&thread->tally);
+    free(thread->live);
+    free(thread->seats);
+}
+
+void load_thread_add_session(LoadThread *thread, Session *session)
+{
+    static const SessionHandler HANDLER = {on_ready, on_reply, on_watch_event, on_lost};
+    Seat *seat = &thread->seats[thread->seat_count++];
+    *seat = (Seat){.thread = thread, .session = session};
+    session_move(session, &thread->loop);
+    session_set_handler(session, &HANDLER, seat);
+    if (session->state == SESSION_READY)
+        add_live(seat);
+}
+
+void load_thread_add_worker(LoadThread *thread, Worker *worker)
+{
+    worker->next = thread->workers;
+    thread->workers = worker;
+}

@@ -1,0 +1,56 @@
+/* Internal to engine/: one event loop with its own sessions, workers and tally. */
+#pragma once
+
+#include "base/random.h"
+#include "engine/control.h"
+
+typedef struct LoadThread LoadThread;
+
+/* Keeps `pipeline_depth` requests in flight, each on a random live session of its thread. */
+typedef struct Worker {
+    alignas(CACHE_LINE_BYTES) void *state; /* the source's */
+    Random session_choice;
+    Flight *idle;     /* those of its flights that are not in the air */
+    uint8_t *flights; /* pipeline_depth records of the source's size */
+    struct Worker *next;
+} Worker;
+
+/* A session and what its thread knows about it. */
+typedef struct {
+    LoadThread *thread;
+    Session *session;
+    size_t live_index;
+    int64_t lost_ns;
+} Seat;
+
+struct LoadThread {
+    alignas(CACHE_LINE_BYTES) Control *control;
+    IoLoop loop;
+    Session **live;
+    size_t live_count;
+    size_t in_flight;
+    int64_t last_result_ns;
+    Tally tally;
+    Worker *workers;
+    Seat *seats;
+    size_t seat_count;
+    const Session *first_lost; /* only without continue_on_error */
+    Random jitter;
+    uint8_t errors_described[ERROR_CODE_COUNT];
+    unsigned collections_done; /* under the control's lock, as is `finished` */
+    bool finished;
+    pthread_t id;
+};
+
+/* Makes room for `max_sessions`. Free the thread even after a failure. */
+bool load_thread_init(LoadThread *thread, Control *control, size_t max_sessions,
+                      size_t endpoint_count, Error *error);
+
+/* Returns its sessions to `home`. */
+void load_thread_free(LoadThread *thread, IoLoop *home);
+
+void load_thread_add_session(LoadThread *thread, Session *session);
+void load_thread_add_worker(LoadThread *thread, Worker *worker);
+
+/* The thread's body. It waits for the control's `started`. */
+void *load_thread_run(void *thread);

@@ -1,0 +1,46 @@
+#include "engine/settings.h"
+
+#include <sched.h>
+
+#include "config/lookup.h"
+
+static size_t usable_cores(void)
+{
+    cpu_set_t allowed;
+    return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? (size_t)CPU_COUNT(&allowed)
+                                                               : MAX_THREADS;
+}
+
+static size_t read_threads(ConfigNode *root, size_t session_count, size_t workers)
+{
+    ConfigNode *node = config_child(root, "threads");
+    size_t wanted = config_unsigned(node, usable_cores(), 1, MAX_THREADS);
+    size_t useful = session_count < workers ? session_count : workers;
+    if (node && wanted > useful && useful > 0)
+        config_warn(node, "using %zu, not %zu: each thread needs a session and a worker of its own",
+                    useful, wanted);
+    return wanted < useful ? wanted : useful;
+}
+
+EngineSettings engine_settings_read(Config *config, size_t session_count)
+{
+    ConfigNode *root = config->root;
+    ConfigNode *depth = config_child(root, "pipeline_depth");
+    EngineSettings settings = {0};
+    settings.workers = config_unsigned(config_child(root, "concurrency"), 1, 1, MAX_WORKERS);
+    settings.pipeline_depth = config_unsigned(depth, 1, 1, MAX_REQUESTS_IN_FLIGHT);
+    if (settings.workers * settings.pipeline_depth > MAX_REQUESTS_IN_FLIGHT)
+        config_reject(depth,
+                      "concurrency x pipeline_depth passes the limit of %d requests in flight",
+                      MAX_REQUESTS_IN_FLIGHT);
+    /* Generated requests are built in place, so there is no queue for this to size. */
+    config_unsigned(config_child(root, "queue_depth"), 1, 1, UINT32_MAX);
+    settings.threads = read_threads(root, session_count, settings.workers);
+    settings.iterations = config_unsigned(config_child(root, "iterations"), 0, 0, INT64_MAX);
+    settings.time_limit_ns = config_duration_ns(config_child(root, "timelimit"), 0);
+    settings.warmup_ns = config_duration_ns(config_child(root, "warmup_seconds"), 0);
+    bool by_old_name = config_boolean(config_child(root, "continue_on_errors"), false);
+    settings.continue_on_error =
+        config_boolean(config_child(root, "continue_on_error"), by_old_name);
+    return settings;
+}

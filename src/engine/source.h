@@ -1,0 +1,51 @@
+/* Where requests come from. The engine decides when and on which session; the source, what. */
+#pragma once
+
+#include "client/session.h"
+#include "stats/tally.h"
+
+/* One request from issue to result. A source's own record of a request starts with a Flight. */
+typedef struct Flight {
+    /* Set by the source's `issue`. */
+    OpKind kind;
+    uint32_t packets; /* several if single requests stand in for a multi */
+
+    /* Set by the engine before `settle`. */
+    int32_t error;
+    uint32_t failed_entry; /* which entry or packet caused `error` */
+
+    /* The engine's own. */
+    uint32_t packets_answered;
+    bool measured;
+    uint64_t bytes;
+    struct Worker *worker;
+    struct Flight *next_idle;
+} Flight;
+
+typedef enum {
+    VERDICT_SUCCESS,
+    VERDICT_IGNORED, /* an error that the load itself provoked; it counts as a success */
+    VERDICT_ERROR,
+    VERDICT_GIVE_UP, /* the source cannot go on */
+} Verdict;
+
+/*
+ * `worker` is the state that open_worker made. Only one thread at a time uses it, so the calls on
+ * it need no lock.
+ */
+typedef struct {
+    void *self;
+    size_t flight_bytes; /* the size of the source's record, which starts zeroed and is reused */
+    void *(*open_worker)(void *self, size_t index);
+    void (*close_worker)(void *worker);
+    void (*release_flight)(Flight *flight);
+
+    /* Adds the next request to the session's channel, with `flight` as each packet's context. */
+    bool (*issue)(void *worker, Session *session, Flight *flight, Error *error);
+
+    /* Takes the result, once for each issue. Sets `error` with VERDICT_GIVE_UP. */
+    Verdict (*settle)(void *worker, Flight *flight, Error *error);
+
+    /* Names a settled request for a message, such as "Get /a". */
+    void (*describe)(const Flight *flight, Buffer *out);
+} RequestSource;

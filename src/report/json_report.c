@@ -1,0 +1,159 @@
+#include "report/json_report.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/memory.h"
+#include "base/text.h"
+#include "stats/histogram_codec.h"
+
+static json_object *new_object(void)
+{
+    return memory_require(json_object_new_object());
+}
+
+static void put(json_object *object, const char *key, json_object *value)
+{
+    if (json_object_object_add(object, key, memory_require(value)))
+        memory_require(NULL);
+}
+
+static void put_count(json_object *object, const char *key, uint64_t count)
+{
+    put(object, key, json_object_new_uint64(count));
+}
+
+/* Twelve digits hide binary noise such as 0.41199999999999998. A whole real keeps its ".0". */
+static void put_real(json_object *object, const char *key, double value)
+{
+    char text[40];
+    int length = snprintf(text, sizeof text - 2, "%.12g", value);
+    if (!strpbrk(text, ".e"))
+        memcpy(text + length, ".0", 3);
+    put(object, key, json_object_new_double_s(value, text));
+}
+
+json_object *json_report_text(Bytes text)
+{
+    Buffer valid = {0};
+    text_append_valid(&valid, text);
+    json_object *string = json_object_new_string_len(buffer_text(&valid), (int)valid.size);
+    buffer_free(&valid);
+    return memory_require(string);
+}
+
+static json_object *percentiles_of(const Histogram *latency)
+{
+    json_object *list = memory_require(json_object_new_array());
+    for (size_t i = 0; i < PERCENTILE_COUNT; i++) {
+        char key[16];
+        snprintf(key, sizeof key, "%.2f", PERCENTILES[i]);
+        json_object *level = new_object();
+        put_real(level, key, (double)histogram_percentile_us(latency, PERCENTILES[i]) / 1000);
+        json_object_array_add(list, level);
+    }
+    return list;
+}
+
+static void put_series(json_object *object, const Series *series, int64_t duration_ns)
+{
+    put_count(object, "total_requests", series->latency.total);
+    put_real(object, "requests_per_second", rate_per_second(series->latency.total, duration_ns));
+    put_real(object, "bytes_per_second", rate_per_second(series->bytes, duration_ns));
+    if (series->latency.total) {
+        put(object, "percentiles", percentiles_of(&series->latency));
+        put_real(object, "mean", histogram_mean_us(&series->latency) / 1000);
+        put_real(object, "max", (double)series->latency.max_us / 1000);
+        char *encoded = histogram_encode(&series->latency);
+        put(object, "histogram", json_object_new_string(encoded));
+        free(encoded);
+    }
+    put_count(object, "errors", series->errors);
+    put_count(object, "timeouts", series->timeouts);
+}
+
+/* Present only if some request of those kinds succeeded. */
+static void put_results(json_object *parent, const char *key, const Result *result, unsigned kinds)
+{
+    Series series = tally_select(&result->tally, kinds, ALL_ENDPOINTS);
+    if (series.latency.total) {
+        json_object *object = new_object();
+        put_series(object, &series, result->duration_ns);
+        put(parent, key, object);
+    }
+    series_free(&series);
+}
+
+static void put_compatible_keys(json_object *document, const Result *result, const Series *all)
+{
+    put(document, "timestamp", json_object_new_int64(result->timestamp_ms));
+    put_count(document, "errors", all->errors);
+    put_count(document, "ops", all->latency.total);
+    if (result->tally.watches_fired)
+        put_count(document, "watches_fired", result->tally.watches_fired);
+    if (result->tally.ignored_errors)
+        put_count(document, "ignored_errors", result->tally.ignored_errors);
+    put_results(document, "read_results", result, READ_KINDS);
+    put_results(document, "write_results", result, WRITE_KINDS);
+    if (all->latency.total) {
+        json_object *by_operation = new_object();
+        for (OpKind kind = 0; kind < KIND_COUNT; kind++)
+            put_results(by_operation, op_kind_name(kind), result, 1U << kind);
+        put(document, "per_op_results", by_operation);
+    }
+}
+
+static json_object *errors_by_code(const Tally *tally)
+{
+    json_object *counts = new_object();
+    for (size_t i = 0; i < ERROR_CODE_COUNT; i++)
+        if (tally->errors_by_code[i])
+            put_count(counts, error_code_name_at(i), tally->errors_by_code[i]);
+    return counts;
+}
+
+static json_object *client_of(const Result *result, uint64_t requests)
+{
+    json_object *client = new_object();
+    put(client, "version", json_object_new_string(KEEPER_BENCH_VERSION));
+    put_count(client, "threads", result->threads);
+    put_real(client, "cpu_ns_per_request",
+             requests ? (double)result->cpu_ns / (double)requests : 0);
+    return client;
+}
+
+static void put_own_keys(json_object *document, const Result *result, const Series *all)
+{
+    static const char *const STATUS_NAMES[] = {
+        [RUN_COMPLETED] = "completed", [RUN_INTERRUPTED] = "interrupted", [RUN_FAILED] = "failed"};
+    put_count(document, "format_version", RESULT_FORMAT_VERSION);
+    put(document, "status", json_object_new_string(STATUS_NAMES[result->status]));
+    if (result->status == RUN_FAILED)
+        put(document, "failure", json_report_text(bytes_of(result->failure)));
+    if (result->name)
+        put(document, "name", json_report_text(bytes_of(result->name)));
+    put_real(document, "duration_seconds", clock_seconds(result->duration_ns));
+    char seed[24]; /* a string, because many readers would round a 64-bit number */
+    snprintf(seed, sizeof seed, "%" PRIu64, result->seed);
+    put(document, "seed", json_object_new_string(seed));
+    put(document, "errors_by_code", errors_by_code(&result->tally));
+    put(document, "client", client_of(result, all->latency.total + all->errors));
+}
+
+void json_report_write(Buffer *out, const Result *result, json_object *settings)
+{
+    json_object *document = new_object();
+    Series all = tally_select(&result->tally, ALL_KINDS, ALL_ENDPOINTS);
+    put_compatible_keys(document, result, &all);
+    put_own_keys(document, result, &all);
+    put(document, "settings", settings);
+    series_free(&all);
+    const char *text = json_object_to_json_string_ext(document, JSON_C_TO_STRING_PLAIN |
+                                                                    JSON_C_TO_STRING_NOSLASHESCAPE);
+    if (!text)
+        memory_require(NULL);
+    else
+        buffer_append(out, bytes_of(text));
+    json_object_put(document);
+}

@@ -1,0 +1,14 @@
+/* The result document. Its keys are a contract: add to them, and never rename or remove one. */
+#pragma once
+
+#include <json-c/json.h>
+
+#include "stats/result.h"
+
+enum { RESULT_FORMAT_VERSION = 1 };
+
+/* Appends the document as one line, without a newline. Takes ownership of `settings`. */
+void json_report_write(Buffer *out, const Result *result, json_object *settings);
+
+/* A JSON string for any bytes: what is not UTF-8 text is spelt as \xNN. */
+json_object *json_report_text(Bytes text);

@@ -1,0 +1,168 @@
+#include "report/text_report.h"
+
+#include <inttypes.h>
+
+#include "base/memory.h"
+
+#define BYTES_PER_MIB 1048576.0
+
+static const struct {
+    const char *name;
+    unsigned kinds;
+} CLASSES[] = {{"Read", READ_KINDS}, {"Write", WRITE_KINDS}};
+
+static double percentile_ms(const Series *series, double percent)
+{
+    return (double)histogram_percentile_us(&series->latency, percent) / 1000;
+}
+
+/* Unlike %g, it never turns to an exponent. */
+static void append_rate(Buffer *out, double rate)
+{
+    buffer_printf(out, rate < 100000 ? "%g" : "%.0f", rate);
+}
+
+/* Failed requests have no latency, so leaving them unmentioned would flatter the percentiles. */
+static void append_failures(Buffer *out, const char *before, const Series *series,
+                            const char *after)
+{
+    if (series->errors)
+        buffer_printf(out, "%s%" PRIu64 " failed (%" PRIu64 " timed out)%s", before, series->errors,
+                      series->timeouts, after);
+}
+
+static void append_totals(Buffer *out, const Series *classes, int64_t duration_ns)
+{
+    buffer_printf(out, "read requests %" PRIu64 ", write requests %" PRIu64,
+                  classes[0].latency.total, classes[1].latency.total);
+    if (classes[0].errors + classes[1].errors)
+        buffer_printf(out, ", errors %" PRIu64, classes[0].errors + classes[1].errors);
+    for (size_t i = 0; i < COUNT_OF(CLASSES); i++) {
+        if (classes[i].latency.total == 0)
+            continue;
+        buffer_printf(out, ", %s RPS: ", CLASSES[i].name);
+        append_rate(out, rate_per_second(classes[i].latency.total, duration_ns));
+        buffer_printf(out, ", %s MiB/s: %g", CLASSES[i].name,
+                      rate_per_second(classes[i].bytes, duration_ns) / BYTES_PER_MIB);
+    }
+    buffer_printf(out, classes[1].latency.total ? ". \n\n" : "\n");
+}
+
+static void append_sampler(Buffer *out, const char *name, const Series *series)
+{
+    if (series->latency.total == 0)
+        return;
+    buffer_printf(out, "%s sampler:\n", name);
+    for (size_t i = 0; i < PERCENTILE_COUNT; i++)
+        buffer_printf(out, "%g%%\t\t%g msec.\t\n", PERCENTILES[i],
+                      percentile_ms(series, PERCENTILES[i]));
+    append_failures(out, "Not in these percentiles: ", series, "\n");
+}
+
+static void append_summary(Buffer *out, const Series *series, int64_t duration_ns)
+{
+    buffer_printf(out, "%" PRIu64 " requests", series->latency.total);
+    if (series->latency.total) {
+        buffer_printf(out, ", ");
+        append_rate(out, rate_per_second(series->latency.total, duration_ns));
+        buffer_printf(out, " RPS, p50 %g ms, p99 %g ms", percentile_ms(series, 50),
+                      percentile_ms(series, 99));
+    }
+    append_failures(out, ", ", series, "");
+}
+
+static void append_operations(Buffer *out, const Result *result)
+{
+    buffer_printf(out, "\nPer-operation breakdown:\n");
+    for (OpKind kind = 0; kind < KIND_COUNT; kind++) {
+        Series series = tally_select(&result->tally, 1U << kind, ALL_ENDPOINTS);
+        if (series.latency.total || series.errors) {
+            buffer_printf(out, "  %s: ", op_kind_name(kind));
+            append_summary(out, &series, result->duration_ns);
+            buffer_printf(out, "\n");
+        }
+        series_free(&series);
+    }
+}
+
+static void append_counters(Buffer *out, const Tally *tally)
+{
+    bool any_error = false;
+    for (size_t i = 0; i < ERROR_CODE_COUNT; i++) {
+        if (tally->errors_by_code[i] == 0)
+            continue;
+        buffer_printf(out, "%s%s %" PRIu64,
+                      any_error ? ", " : "Errors by code: ", error_code_name_at(i),
+                      tally->errors_by_code[i]);
+        any_error = true;
+    }
+    if (any_error)
+        buffer_printf(out, "\n");
+    if (tally->ignored_errors)
+        buffer_printf(
+            out, "Ignored errors (the workload's own races, counted as successes): %" PRIu64 "\n",
+            tally->ignored_errors);
+    if (tally->watches_fired)
+        buffer_printf(out, "Watches fired: %" PRIu64 "\n", tally->watches_fired);
+}
+
+static void append_executed(Buffer *out, uint64_t requests)
+{
+    buffer_printf(out, "Requests executed: %" PRIu64 ".\n\n", requests);
+}
+
+static void append_cumulative(Buffer *out, const Result *result)
+{
+    Series classes[COUNT_OF(CLASSES)];
+    uint64_t successes = 0, errors = 0;
+    for (size_t i = 0; i < COUNT_OF(CLASSES); i++) {
+        classes[i] = tally_select(&result->tally, CLASSES[i].kinds, ALL_ENDPOINTS);
+        successes += classes[i].latency.total;
+        errors += classes[i].errors;
+    }
+    append_executed(out, successes + errors + result->tally.warmup_requests);
+    if (successes) {
+        append_totals(out, classes, result->duration_ns);
+        for (size_t i = 0; i < COUNT_OF(CLASSES); i++)
+            append_sampler(out, CLASSES[i].name, &classes[i]);
+        append_operations(out, result);
+    }
+    append_counters(out, &result->tally);
+    for (size_t i = 0; i < COUNT_OF(CLASSES); i++)
+        series_free(&classes[i]);
+}
+
+void text_report_periodic(Buffer *out, const Result *so_far, const Tally *period, int64_t period_ns)
+{
+    append_cumulative(out, so_far);
+    buffer_printf(out, "Last %.3gs:", clock_seconds(period_ns));
+    size_t empty_size = out->size;
+    for (size_t i = 0; i < COUNT_OF(CLASSES); i++) {
+        Series series = tally_select(period, CLASSES[i].kinds, ALL_ENDPOINTS);
+        if (series.latency.total || series.errors) {
+            buffer_printf(out, " %s ", CLASSES[i].name);
+            append_rate(out, rate_per_second(series.latency.total, period_ns));
+            buffer_printf(out, " RPS");
+            if (series.latency.total)
+                buffer_printf(out, ", %g MiB/s, p50 %g ms, p99 %g ms, max %g ms",
+                              rate_per_second(series.bytes, period_ns) / BYTES_PER_MIB,
+                              percentile_ms(&series, 50), percentile_ms(&series, 99),
+                              percentile_ms(&series, 100));
+            append_failures(out, ", ", &series, "");
+            buffer_printf(out, ".");
+        }
+        series_free(&series);
+    }
+    buffer_printf(out, out->size == empty_size ? " 0 RPS, no replies.\n\n" : "\n\n");
+}
+
+void text_report_warmup(Buffer *out, uint64_t requests)
+{
+    append_executed(out, requests);
+}
+
+void text_report_final(Buffer *out, const Result *result)
+{
+    append_cumulative(out, result);
+    buffer_printf(out, "Measured for %.3f s.\n", clock_seconds(result->duration_ns));
+}

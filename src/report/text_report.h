@@ -1,0 +1,12 @@
+/* The plain reports. Scripts parse the lines that ClickHouse's tool also has, so those are fixed.
+ */
+#pragma once
+
+#include "stats/result.h"
+
+/* Everything since the warm-up, then the last period alone. */
+void text_report_periodic(Buffer *out, const Result *so_far, const Tally *period,
+                          int64_t period_ns);
+
+void text_report_warmup(Buffer *out, uint64_t requests);
+void text_report_final(Buffer *out, const Result *result);

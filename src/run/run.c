@@ -1,0 +1,145 @@
+#include "run/run.h"
+
+#include "base/interrupt.h"
+#include "client/subtree.h"
+#include "report/log.h"
+#include "report/text_report.h"
+#include "run/measure.h"
+#include "workload/generator.h"
+#include "workload/setup_tree.h"
+
+/* Long enough for an election. */
+#define CLEANUP_SEARCH_NS (5 * NS_PER_SECOND)
+
+enum { CLEANUP_ATTEMPTS = 3, MAX_NAMED_ROOTS = 10 };
+
+typedef struct {
+    Job *job;
+    Pool pool;
+    Result result;
+    bool touched_tree, loaded;
+} Run;
+
+static bool connect_all(Run *run, Error *error)
+{
+    log_line("---- Creating connections ----");
+    return endpoints_resolve(&run->job->endpoints, error) &&
+           pool_init(&run->pool, &run->job->endpoints, error) && pool_connect(&run->pool, error);
+}
+
+/* A benchmark never changes its load silently. */
+static void note_substitutes(const Run *run)
+{
+    const RequestMix *requests = &run->job->workload.requests;
+    for (size_t index = 0; index < run->pool.endpoints->count; index++) {
+        const Session *session = pool_first_session(&run->pool, index);
+        const char *label = session_endpoint(session)->label;
+        if (!dialect_can_multi_read(session->dialect, false) &&
+            request_mix_has_multi_read(requests, false))
+            log_line("Note: %s has no MultiRead, so the reads of a multi go as pipelined single "
+                     "requests",
+                     label);
+        else if (!dialect_can_multi_read(session->dialect, true) &&
+                 request_mix_has_multi_read(requests, true))
+            log_line("Note: %s sets no watches inside a MultiRead, so a multi with a watch goes as "
+                     "pipelined single requests",
+                     label);
+    }
+}
+
+static bool create_test_data(Run *run, Session *session, Error *error)
+{
+    const Workload *workload = &run->job->workload;
+    log_line("---- Creating test data ----");
+    run->touched_tree = true;
+    if (!subtree_remove(session, &run->job->roots, workload->setup.allow_remove_recursive, error) ||
+        !setup_tree_create(&workload->setup, workload->seed, session, error))
+        return error_prefix(error, "setup");
+    log_line("---- Created test data ----");
+    return true;
+}
+
+static bool prepare(Run *run, Error *error)
+{
+    Job *job = run->job;
+    Session *session = &run->pool.sessions[0];
+    note_substitutes(run);
+    log_line("Preparing to run");
+    if (job->flags.no_setup ? !workload_recall_tags(&job->workload, session, error)
+                            : job->roots.count && !create_test_data(run, session, error))
+        return false;
+    if (!workload_resolve_paths(&job->workload, session, error) || !pool_sync(&run->pool, error))
+        return false;
+    log_line("Prepared");
+    return true;
+}
+
+static bool load(Run *run, Error *error)
+{
+    RequestSource source = generator_source(&run->job->workload);
+    run->loaded = true;
+    return measure_load(&run->job->engine, &run->pool, &source, run->job->report_delay_ns,
+                        &run->result, error);
+}
+
+static void warn_of_leftovers(const PathList *roots, const Error *cause)
+{
+    Buffer names = {0};
+    for (size_t i = 0; i < roots->count && i < MAX_NAMED_ROOTS; i++)
+        buffer_printf(&names, "%s%.*s", i ? ", " : "", BYTES_SHOWN(path_list_get(roots, i)));
+    if (roots->count > MAX_NAMED_ROOTS)
+        buffer_printf(&names, " and %zu more", roots->count - MAX_NAMED_ROOTS);
+    log_line("Warning: the clean-up failed: %s", cause->text);
+    log_line("Left on the server, whole or in part: %s", buffer_text(&names));
+    buffer_free(&names);
+}
+
+static void clean_up(Run *run)
+{
+    const Job *job = run->job;
+    log_line("---- Cleaning up test data ----");
+    Error error;
+    for (int attempt = 0; attempt < CLEANUP_ATTEMPTS; attempt++) {
+        Session *session = pool_find_live(&run->pool, clock_now_ns() + CLEANUP_SEARCH_NS, &error);
+        if (!session)
+            break;
+        if (subtree_remove(session, &job->roots, job->workload.setup.allow_remove_recursive,
+                           &error))
+            return;
+    }
+    warn_of_leftovers(&job->roots, &error);
+}
+
+bool run_job(Job *job, Error *error)
+{
+    Run run = {.job = job,
+               .result = {.name = job->name,
+                          .failure = error->text,
+                          .timestamp_ms = clock_read_ns(CLOCK_REALTIME) / NS_PER_MS,
+                          .seed = job->workload.seed,
+                          .threads = job->engine.threads}};
+    tally_init(&run.result.tally, job->endpoints.count);
+    bool ok = connect_all(&run, error) && prepare(&run, error) && load(&run, error);
+    if (!run.loaded && interrupt_received()) {
+        log_line("Stopping launch of queries. %s received.", interrupt_received());
+        run.result.status = RUN_INTERRUPTED;
+        ok = true;
+    } else if (!ok) {
+        run.result.status = RUN_FAILED;
+    }
+
+    if (run.loaded) {
+        Buffer report = {0};
+        text_report_final(&report, &run.result);
+        log_block(&report);
+    }
+    Error output_error;
+    if (!output_write(&job->output, &run.result, job->config, &output_error))
+        ok = ok ? error_set(error, "%s", output_error.text)
+                : error_prefix(error, "%s; before that", output_error.text);
+    if (run.touched_tree && !job->flags.no_cleanup)
+        clean_up(&run);
+    pool_free(&run.pool);
+    tally_free(&run.result.tally);
+    return ok;
+}

@@ -1,0 +1,80 @@
+#include "stats/tally.h"
+
+#include <stdlib.h>
+
+#include "base/memory.h"
+
+const char *op_kind_name(OpKind kind)
+{
+    static const char *const NAMES[KIND_COUNT] = {
+        [KIND_GET] = "Get",       [KIND_LIST] = "List", [KIND_MULTI_READ] = "MultiRead",
+        [KIND_CREATE] = "Create", [KIND_SET] = "Set",   [KIND_REMOVE] = "Remove",
+        [KIND_MULTI] = "Multi",
+    };
+    return NAMES[kind];
+}
+
+void series_free(Series *series)
+{
+    histogram_free(&series->latency);
+}
+
+static void series_add(Series *sum, const Series *part)
+{
+    histogram_add(&sum->latency, &part->latency);
+    sum->bytes += part->bytes;
+    sum->errors += part->errors;
+    sum->timeouts += part->timeouts;
+}
+
+void tally_init(Tally *tally, size_t endpoint_count)
+{
+    *tally = (Tally){.series = memory_isolated(endpoint_count * KIND_COUNT, sizeof(Series)),
+                     .endpoint_count = endpoint_count};
+}
+
+void tally_free(Tally *tally)
+{
+    for (size_t i = 0; i < tally->endpoint_count * KIND_COUNT; i++)
+        series_free(&tally->series[i]);
+    free(tally->series);
+    *tally = (Tally){0};
+}
+
+void tally_clear(Tally *tally)
+{
+    for (size_t i = 0; i < tally->endpoint_count * KIND_COUNT; i++) {
+        histogram_clear(&tally->series[i].latency);
+        tally->series[i] = (Series){.latency = tally->series[i].latency};
+    }
+    *tally = (Tally){.series = tally->series, .endpoint_count = tally->endpoint_count};
+}
+
+void tally_add(Tally *sum, const Tally *part)
+{
+    for (size_t i = 0; i < part->endpoint_count * KIND_COUNT; i++)
+        series_add(&sum->series[i], &part->series[i]);
+    for (size_t i = 0; i < ERROR_CODE_COUNT; i++)
+        sum->errors_by_code[i] += part->errors_by_code[i];
+    sum->ignored_errors += part->ignored_errors;
+    sum->watches_fired += part->watches_fired;
+    sum->warmup_requests += part->warmup_requests;
+}
+
+void tally_count_error(Tally *tally, size_t endpoint, OpKind kind, int32_t code)
+{
+    Series *series = tally_series(tally, endpoint, kind);
+    series->errors++;
+    series->timeouts += code == ZOPERATIONTIMEOUT;
+    tally->errors_by_code[error_code_index(code)]++;
+}
+
+Series tally_select(const Tally *tally, unsigned kinds, size_t endpoint)
+{
+    Series sum = {0};
+    for (size_t index = 0; index < tally->endpoint_count; index++)
+        for (OpKind kind = 0; kind < KIND_COUNT; kind++)
+            if (kinds >> kind & 1 && (endpoint == ALL_ENDPOINTS || endpoint == index))
+                series_add(&sum, tally_series(tally, index, kind));
+    return sum;
+}

@@ -1,0 +1,125 @@
+#include "workload/generator.h"
+
+#include <stdlib.h>
+
+#include "workload/planner.h"
+
+static inline Opcode step_opcode(const Step *step, Dialect dialect, bool inside_multi)
+{
+    switch (step->kind) {
+    case KIND_GET:
+        return OP_GET;
+    case KIND_SET:
+        return OP_SET;
+    case KIND_CREATE:
+        return OP_CREATE;
+    case KIND_REMOVE:
+        return OP_REMOVE;
+    default:
+        return dialect_list_opcode(dialect, inside_multi);
+    }
+}
+
+static inline void put_body(Planner *planner, Session *session, const Plan *plan, const Step *step,
+                            Opcode opcode)
+{
+    Buffer *out = &session->channel.out;
+    Bytes path = plan_path(plan, step);
+    if (opcode == OP_REMOVE) {
+        request_put_versioned(out, path, ANY_VERSION);
+    } else if (opcode == OP_SET || opcode == OP_CREATE) {
+        const StringGetter *data = &step->spec->data;
+        size_t length = integer_getter_draw(data->length, &planner->random);
+        uint8_t *place = opcode == OP_SET
+                             ? request_put_set(out, path, length, ANY_VERSION)
+                             : request_put_create(out, path, length, session_acl(session));
+        string_getter_fill(data, &planner->random, place, length);
+    } else {
+        request_put_read(out, opcode, path, step->watch);
+    }
+}
+
+static bool goes_as_multi(const Plan *plan, Dialect dialect)
+{
+    if (plan->flight.kind != KIND_MULTI_READ)
+        return plan->flight.kind == KIND_MULTI;
+    bool has_watch = false;
+    for (size_t i = 0; i < plan->step_count; i++)
+        has_watch |= plan->steps[i].watch;
+    return dialect_can_multi_read(dialect, has_watch);
+}
+
+static void put_multi(Planner *planner, Session *session, Plan *plan)
+{
+    Buffer *out = channel_begin(&session->channel,
+                                plan->flight.kind == KIND_MULTI ? OP_MULTI : OP_MULTI_READ);
+    for (size_t i = 0; i < plan->step_count; i++) {
+        Opcode opcode = step_opcode(&plan->steps[i], session->dialect, true);
+        request_put_multi_entry(out, opcode);
+        put_body(planner, session, plan, &plan->steps[i], opcode);
+    }
+    request_put_multi_end(out);
+    channel_end(&session->channel, &plan->flight);
+}
+
+static bool issue(void *planner, Session *session, Flight *flight, Error *error)
+{
+    Plan *plan = (Plan *)flight;
+    if (!planner_next(planner, plan, error))
+        return false;
+    if (goes_as_multi(plan, session->dialect)) {
+        put_multi(planner, session, plan);
+        return true;
+    }
+    flight->packets = (uint32_t)plan->step_count;
+    for (size_t i = 0; i < plan->step_count; i++) {
+        Opcode opcode = step_opcode(&plan->steps[i], session->dialect, false);
+        channel_begin(&session->channel, opcode);
+        put_body(planner, session, plan, &plan->steps[i], opcode);
+        channel_end(&session->channel, flight);
+    }
+    return true;
+}
+
+static Verdict settle(void *planner, Flight *flight, Error *error)
+{
+    return planner_settle(planner, (Plan *)flight, error);
+}
+
+static void describe(const Flight *flight, Buffer *out)
+{
+    const Plan *plan = (const Plan *)flight;
+    const Step *step = plan_failed_step(plan);
+    if (flight->kind != step->kind)
+        buffer_printf(out, "%s of %zu with ", op_kind_name(flight->kind), plan->step_count);
+    buffer_printf(out, "%s %.*s", op_kind_name(step->kind), BYTES_SHOWN(plan_path(plan, step)));
+}
+
+static void *open_worker(void *workload, size_t index)
+{
+    return planner_create(workload, index);
+}
+
+static void close_worker(void *planner)
+{
+    planner_destroy(planner);
+}
+
+static void release_flight(Flight *flight)
+{
+    Plan *plan = (Plan *)flight;
+    free(plan->steps);
+    buffer_free(&plan->paths);
+}
+
+RequestSource generator_source(Workload *workload)
+{
+    return (RequestSource){.self = workload,
+                           .flight_bytes = sizeof(Plan),
+                           .open_worker = open_worker,
+                           .close_worker = close_worker,
+                           .release_flight = release_flight,
+                           .issue = issue,
+                           .settle = settle,
+                           .describe = describe};
+}

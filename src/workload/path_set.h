@@ -1,0 +1,71 @@
+/* The sets of paths that requests draw from, and the `path` keys that name them. */
+#pragma once
+
+#include "base/hash_map.h"
+#include "base/path_list.h"
+#include "client/session.h"
+
+typedef enum {
+    SET_LITERAL,  /* the explicit paths of one request */
+    SET_CHILDREN, /* children_of */
+    SET_TAGGED,
+    SET_PRIVATE, /* what one `create` made, for its own removes */
+} PathSetKind;
+
+/*
+ * `paths` is fixed once the load starts, and shared by all workers. A dynamic set is dealt out
+ * from there: each worker reads, feeds and removes only its own share.
+ */
+typedef struct PathSet {
+    PathSetKind kind;
+    const char *name;         /* the parent or the tag */
+    const ConfigNode *reader; /* the first `path` that draws from it, or NULL */
+    PathList paths;
+    bool in_setup;         /* a setup node has this tag */
+    bool has_random_names; /* and its path depends on the seed */
+    bool is_fed;           /* a `create` adds to it */
+    bool is_drained;       /* a `create` removes from it */
+    bool keeps_count;
+    uint64_t keep_count; /* 0: the starting size */
+    bool may_vanish;     /* the workload's own removes can hit its paths */
+    bool is_dynamic;
+    size_t share_index; /* if dynamic */
+    struct PathSet *next;
+    UT_hash_handle hh;
+} PathSet;
+
+/* The sets themselves live in the config's arena. */
+typedef struct {
+    PathSet *all;
+    PathSet *by_parent, *by_tag;
+    size_t dynamic_count;
+} PathSets;
+
+/* All sources of one request together, drawn from uniformly. */
+typedef struct {
+    PathSet **sets;
+    size_t count;
+} PathGetter;
+
+PathSet *path_sets_add(PathSets *sets, Config *config, PathSetKind kind);
+
+/* Finds or adds the set of that parent or tag. */
+PathSet *path_sets_named(PathSets *sets, Config *config, PathSetKind kind, const char *name);
+
+/* The set that a `tag` or `tagged` key names; NULL for NULL. */
+PathSet *path_sets_read_tag(PathSets *sets, ConfigNode *node);
+
+/* Reads the `path` keys of a request. Faults go to the config. */
+PathGetter path_getter_read(PathSets *sets, ConfigNode *request);
+void path_getter_describe(const PathGetter *getter, Buffer *out);
+
+/* After all reading: checks the tags and decides which sets are dynamic. */
+void path_sets_link(PathSets *sets);
+
+/* After the setup: lists the children_of sets. */
+bool path_sets_resolve(PathSets *sets, Session *session, Error *error);
+
+void path_sets_free(PathSets *sets);
+
+/* What is wrong with the part of a path that follows its first slash, or NULL. */
+const char *path_fault(Bytes relative_path);

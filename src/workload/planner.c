@@ -1,0 +1,315 @@
+#include "workload/planner.h"
+
+#include <stdlib.h>
+
+#include "config/tree.h"
+
+enum { MAX_NAME_ATTEMPTS = 1000, MAX_COLLISIONS_IN_A_ROW = 1000 };
+
+typedef enum { PLANNED, NO_PATH, NO_NAME } Planning;
+
+/* One attempt to plan a request. */
+typedef struct {
+    Planner *planner;
+    Plan *plan;
+    /* Draw from the dynamic sets as they started, because this worker's shares are all empty. */
+    bool as_started;
+    const RequestSpec *stuck; /* the entry that gave NO_NAME */
+} Draft;
+
+Planner *planner_create(Workload *workload, size_t worker_index)
+{
+    size_t workers = workload->worker_count;
+    Planner *planner = memory_isolated(1, sizeof *planner);
+    *planner = (Planner){.random = random_stream(workload->seed, STREAM_REQUESTS, worker_index),
+                         .workload = workload,
+                         .shares = memory_isolated(workload->sets.dynamic_count, sizeof(Share)),
+                         .names = {.key = random_stream(workload->seed, STREAM_NAMES, 0).state,
+                                   .offset = worker_index,
+                                   .stride = workers}};
+    for (const PathSet *set = workload->sets.all; set; set = set->next) {
+        if (!set->is_dynamic)
+            continue;
+        Share *share = &planner->shares[set->share_index];
+        for (size_t i = worker_index; i < set->paths.count; i += workers)
+            path_list_add(&share->paths, path_list_get(&set->paths, i));
+        size_t total = set->keep_count ? set->keep_count : set->paths.count;
+        share->target = total / workers + (worker_index < total % workers);
+    }
+    return planner;
+}
+
+void planner_destroy(Planner *planner)
+{
+    for (size_t i = 0; i < planner->workload->sets.dynamic_count; i++)
+        path_list_free(&planner->shares[i].paths);
+    free(planner->shares);
+    free(planner);
+}
+
+static Share *share_of_created(const Planner *planner, const RequestSpec *spec)
+{
+    return spec->created && spec->created->is_dynamic ? &planner->shares[spec->created->share_index]
+                                                      : NULL;
+}
+
+/* ---- Choosing ---- */
+
+static inline const PathList *visible_paths(const Draft *draft, const PathSet *set)
+{
+    return set->is_dynamic && !draft->as_started ? &draft->planner->shares[set->share_index].paths
+                                                 : &set->paths;
+}
+
+/* Returns the set that `*path` came from, or NULL if all are empty. */
+static inline const PathSet *draw_path(const Draft *draft, const PathGetter *getter, Bytes *path)
+{
+    size_t total = 0;
+    for (size_t i = 0; i < getter->count; i++)
+        total += visible_paths(draft, getter->sets[i])->count;
+    size_t index = random_below(&draft->planner->random, total);
+    for (size_t i = 0; i < getter->count; i++) {
+        const PathList *paths = visible_paths(draft, getter->sets[i]);
+        if (index < paths->count) {
+            *path = path_list_get(paths, index);
+            return getter->sets[i];
+        }
+        index -= paths->count;
+    }
+    return NULL;
+}
+
+static inline void add_step(Plan *plan, Step step)
+{
+    if (plan->step_count == plan->step_capacity)
+        plan->steps =
+            memory_grow(plan->steps, &plan->step_capacity, plan->step_count + 1, sizeof step);
+    plan->steps[plan->step_count++] = step;
+}
+
+/* For a path that is not fixed: it stands in the plan's `paths` from `offset` to the end. */
+static void add_step_with_own_path(Plan *plan, Step step, size_t offset)
+{
+    step.path_offset = (uint32_t)offset;
+    step.path_bytes = (uint32_t)(plan->paths.size - offset);
+    add_step(plan, step);
+}
+
+/* Creates in flight count as present, or a deep pipeline would overshoot. One path always stays. */
+static bool should_remove(Planner *planner, const RequestSpec *spec, const Share *share)
+{
+    if (!share || share->paths.count == 0)
+        return false;
+    if (!spec->keeps_count)
+        return random_chance(&planner->random, spec->remove_factor);
+    size_t size = share->paths.count + share->creating;
+    return size > 1 &&
+           (size == share->target ? random_chance(&planner->random, 0.5) : size > share->target);
+}
+
+/* The path leaves the share at once, so no later request or entry can remove it again. */
+static void plan_remove(Draft *draft, const RequestSpec *spec, Share *share)
+{
+    size_t index = random_below(&draft->planner->random, share->paths.count),
+           offset = draft->plan->paths.size;
+    buffer_append(&draft->plan->paths, path_list_get(&share->paths, index));
+    path_list_remove(&share->paths, index);
+    add_step_with_own_path(draft->plan,
+                           (Step){.spec = spec, .kind = KIND_REMOVE, .may_vanish = true}, offset);
+}
+
+/* Appends a name to the path that starts at `offset`. False if that path is known to be taken. */
+static bool append_name(Planner *planner, const RequestSpec *spec, Buffer *paths, size_t offset)
+{
+    size_t length = integer_getter_draw(spec->name_length, &planner->random);
+    uint8_t *name = buffer_extend(paths, length);
+    if (length > MAX_SHORT_NAME_LENGTH) {
+        name_sequence_next(&planner->names, &planner->random, name, length);
+        return true;
+    }
+    random_text(&planner->random, name, length);
+    return short_names_claim(&planner->workload->short_names,
+                             bytes_after(buffer_bytes(paths), offset));
+}
+
+static Planning plan_create(Draft *draft, const RequestSpec *spec)
+{
+    Share *share = share_of_created(draft->planner, spec);
+    if (should_remove(draft->planner, spec, share)) {
+        plan_remove(draft, spec, share);
+        return PLANNED;
+    }
+    Buffer *paths = &draft->plan->paths;
+    size_t offset = paths->size;
+    for (int attempt = 0; attempt < MAX_NAME_ATTEMPTS; attempt++) {
+        Bytes parent;
+        const PathSet *set = draw_path(draft, &spec->paths, &parent);
+        if (!set)
+            return NO_PATH;
+        path_append_parent(paths, parent);
+        if (append_name(draft->planner, spec, paths, offset)) {
+            add_step_with_own_path(
+                draft->plan,
+                (Step){.spec = spec, .kind = KIND_CREATE, .may_vanish = set->may_vanish}, offset);
+            if (share)
+                share->creating++;
+            return PLANNED;
+        }
+        paths->size = offset;
+    }
+    draft->stuck = spec;
+    return NO_NAME;
+}
+
+static inline Planning plan_access(Draft *draft, const RequestSpec *spec)
+{
+    Bytes path;
+    const PathSet *set = draw_path(draft, &spec->paths, &path);
+    if (!set)
+        return NO_PATH;
+    Step step = {.spec = spec,
+                 .kind = spec->kind,
+                 .watch = random_chance(&draft->planner->random, spec->watch_probability),
+                 .may_vanish = set->may_vanish};
+    if (set->is_dynamic) {
+        buffer_append(&draft->plan->paths, path);
+        add_step_with_own_path(draft->plan, step, draft->plan->paths.size - path.size);
+    } else {
+        step.fixed_path = path.data;
+        step.path_bytes = (uint32_t)path.size;
+        add_step(draft->plan, step);
+    }
+    return PLANNED;
+}
+
+static Planning plan_multi(Draft *draft, const RequestSpec *spec);
+
+static inline Planning plan_entry(Draft *draft, const RequestSpec *spec)
+{
+    if (request_spec_is_multi(spec))
+        return plan_multi(draft, spec);
+    return spec->kind == KIND_CREATE ? plan_create(draft, spec) : plan_access(draft, spec);
+}
+
+/* An entry that has no path at the moment yields to the next one. */
+static inline Planning plan_from_mix(Draft *draft, const RequestMix *mix,
+                                     const RequestSpec **chosen)
+{
+    size_t index = request_mix_draw(mix, &draft->planner->random);
+    for (size_t left = mix->count; left; left--) {
+        *chosen = &mix->entries[index];
+        Planning planning = plan_entry(draft, *chosen);
+        if (planning != NO_PATH)
+            return planning;
+        index = index + 1 == mix->count ? 0 : index + 1;
+    }
+    return NO_PATH;
+}
+
+static Planning plan_multi(Draft *draft, const RequestSpec *spec)
+{
+    bool is_drawn = spec->size.max > 0;
+    size_t size =
+        is_drawn ? integer_getter_draw(spec->size, &draft->planner->random) : spec->parts.count;
+    for (size_t i = 0; i < size; i++) {
+        const RequestSpec *part;
+        if ((is_drawn ? plan_from_mix(draft, &spec->parts, &part)
+                      : plan_entry(draft, &spec->parts.entries[i])) == NO_NAME)
+            return NO_NAME;
+    }
+    return draft->plan->step_count ? PLANNED : NO_PATH;
+}
+
+static bool fail_for_names(const RequestSpec *spec, const char *advice, Error *error)
+{
+    return error_set(error, "%s:%u: %s: Failed to generate unique path after %d attempts; %s",
+                     spec->source->origin, spec->source->line, spec->source->name,
+                     MAX_NAME_ATTEMPTS, advice);
+}
+
+bool planner_next(Planner *planner, Plan *plan, Error *error)
+{
+    plan->step_count = plan->paths.size = 0;
+    Draft draft = {.planner = planner, .plan = plan};
+    const RequestSpec *chosen = NULL;
+    Planning planning;
+    while ((planning = plan_from_mix(&draft, &planner->workload->requests, &chosen)) == NO_PATH &&
+           !draft.as_started)
+        draft.as_started = true;
+    if (planning == NO_NAME)
+        return fail_for_names(draft.stuck, "raise name_length", error);
+    if (planning == NO_PATH)
+        return error_set(
+            error, "PathGetter has no paths after initialization: every request draws from a "
+                   "set that only those requests could fill; add a setup node or an explicit path");
+    plan->flight.kind = request_spec_is_multi(chosen) ? chosen->kind : plan->steps[0].kind;
+    return true;
+}
+
+/* ---- Learning from results ---- */
+
+/* A write of unknown outcome leaves its path out of the share and its name taken. */
+static void settle_create(Planner *planner, const Step *step, Bytes path, int32_t error,
+                          bool is_culprit)
+{
+    Share *share = share_of_created(planner, step->spec);
+    if (share)
+        share->creating--;
+    if (error == ZOK) {
+        planner->collisions_in_a_row = 0;
+        if (share)
+            path_list_add(&share->paths, path);
+    } else if (error == ZNODEEXISTS && is_culprit) {
+        planner->collisions_in_a_row++;
+    } else if (!error_code_is_session_fault(error)) {
+        short_names_release(&planner->workload->short_names, path);
+    }
+}
+
+static void settle_remove(Planner *planner, const Step *step, Bytes path, int32_t error,
+                          bool is_culprit)
+{
+    if (error == ZOK || (error == ZNONODE && is_culprit))
+        short_names_release(&planner->workload->short_names, path);
+    else if (!error_code_is_session_fault(
+                 error)) /* refused or rolled back: the node is still there */
+        path_list_add(&share_of_created(planner, step->spec)->paths, path);
+}
+
+static bool is_own_race(const Step *step, int32_t error)
+{
+    switch (error) {
+    case ZNONODE:
+        return step->may_vanish;
+    case ZNODEEXISTS:
+        return step->kind == KIND_CREATE;
+    case ZNOTEMPTY: /* others can draw parents from any set but a private one */
+        return step->kind == KIND_REMOVE && step->spec->created->kind != SET_PRIVATE;
+    default:
+        return false;
+    }
+}
+
+Verdict planner_settle(Planner *planner, const Plan *plan, Error *error)
+{
+    int32_t code = plan->flight.error;
+    if (code == ZOK && plan->paths.size == 0)
+        return VERDICT_SUCCESS;
+    const Step *culprit = plan_failed_step(plan);
+    for (const Step *step = plan->steps; step < plan->steps + plan->step_count; step++) {
+        if (step->kind == KIND_CREATE)
+            settle_create(planner, step, plan_path(plan, step), code, step == culprit);
+        else if (step->kind == KIND_REMOVE)
+            settle_remove(planner, step, plan_path(plan, step), code, step == culprit);
+    }
+    if (code == ZOK)
+        return VERDICT_SUCCESS;
+    if (code == ZNODEEXISTS && planner->collisions_in_a_row >= MAX_COLLISIONS_IN_A_ROW) {
+        fail_for_names(culprit->spec,
+                       "the nodes exist already; raise name_length, or change the seed if an "
+                       "earlier run left them",
+                       error);
+        return VERDICT_GIVE_UP;
+    }
+    return is_own_race(culprit, code) ? VERDICT_IGNORED : VERDICT_ERROR;
+}

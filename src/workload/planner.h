@@ -1,0 +1,64 @@
+/*
+ * One worker's choices: which request comes next, on which paths, and what its result means for
+ * the paths that the worker holds. It knows nothing of sessions or bytes on the wire.
+ */
+#pragma once
+
+#include "engine/source.h"
+#include "workload/workload.h"
+
+/* A single operation, alone or as an entry of a multi. */
+typedef struct {
+    const RequestSpec *spec;
+    const uint8_t *fixed_path; /* NULL: the path is in the plan's `paths` */
+    uint32_t path_offset, path_bytes;
+    OpKind kind; /* that of `spec`, or KIND_REMOVE */
+    bool watch;
+    bool may_vanish; /* its path, or a create's parent */
+} Step;
+
+/* Reused from request to request, so that it allocates only while it grows. */
+typedef struct {
+    Flight flight;
+    Step *steps;
+    size_t step_count, step_capacity;
+    Buffer paths;
+} Plan;
+
+/* A worker's part of a dynamic set. */
+typedef struct {
+    PathList paths; /* acknowledged, and not being removed */
+    size_t creating;
+    size_t target; /* under keep_count */
+} Share;
+
+typedef struct {
+    Random random;
+    Workload *workload;
+    Share *shares;
+    unsigned collisions_in_a_row;
+    NameSequence names;
+} Planner;
+
+/* The workload's paths must be resolved. */
+Planner *planner_create(Workload *workload, size_t worker_index);
+void planner_destroy(Planner *planner);
+
+/* Fills the plan's steps and its flight's `kind`. */
+bool planner_next(Planner *planner, Plan *plan, Error *error);
+
+/* Takes the result in the plan's flight. */
+Verdict planner_settle(Planner *planner, const Plan *plan, Error *error);
+
+static inline Bytes plan_path(const Plan *plan, const Step *step)
+{
+    return (Bytes){step->fixed_path ? step->fixed_path : plan->paths.data + step->path_offset,
+                   step->path_bytes};
+}
+
+/* The step to blame for the flight's error. */
+static inline const Step *plan_failed_step(const Plan *plan)
+{
+    return &plan->steps[plan->flight.failed_entry < plan->step_count ? plan->flight.failed_entry
+                                                                     : 0];
+}

@@ -1,0 +1,314 @@
+#include "workload/request_spec.h"
+
+#include <inttypes.h>
+#include <strings.h>
+
+#include "base/text.h"
+#include "config/lookup.h"
+
+enum { DEFAULT_NAME_LENGTH = 5, MAX_DESCRIBED_ENTRIES = 40, ENTRY_OVERHEAD_BYTES = 64 };
+
+static const struct {
+    const char *key;
+    OpKind kind;
+} GENERATORS[] = {
+    {"create", KIND_CREATE}, {"set", KIND_SET},     {"get", KIND_GET},
+    {"list", KIND_LIST},     {"multi", KIND_MULTI},
+};
+
+static bool is_read(OpKind kind)
+{
+    return READ_KINDS >> kind & 1;
+}
+
+/* ---- One entry ---- */
+
+static double read_probability(ConfigNode *request, const char *key)
+{
+    ConfigNode *node = config_child(request, key);
+    double value = config_real(node, 0);
+    if (value < 0 || value > 1)
+        config_reject(node, "%s must be in [0.0, 1.0], got %g", key, value);
+    return value;
+}
+
+static uint64_t read_weight(ConfigNode *request)
+{
+    ConfigNode *node = config_child(request, "weight");
+    if (config_real(node, 1) < 1)
+        config_reject(node, "Generator weight must be >= 1, got %s", config_string(node, ""));
+    return config_unsigned(node, 1, 1, UINT32_MAX);
+}
+
+static const char *only_literal_path(const PathGetter *getter, Config *config)
+{
+    if (getter->count != 1 || getter->sets[0]->kind != SET_LITERAL ||
+        getter->sets[0]->paths.count != 1)
+        return NULL;
+    return arena_copy(&config->arena, path_list_get(&getter->sets[0]->paths, 0));
+}
+
+static void read_keep_count(RequestSpec *spec, ConfigNode *key, PathSets *sets)
+{
+    const char *parent = only_literal_path(&spec->paths, key->config);
+    if (!spec->created)
+        spec->created = parent ? path_sets_named(sets, key->config, SET_CHILDREN, parent)
+                               : path_sets_add(sets, key->config, SET_PRIVATE);
+    bool is_auto = strcasecmp(config_string(key, ""), "auto") == 0;
+    if (is_auto && spec->created->kind == SET_PRIVATE)
+        config_reject(key,
+                      "'auto' needs a set to start from; add a tag, or use a single explicit path");
+    if (spec->created->keeps_count)
+        config_reject(key, "another create already keeps the count of these paths; keep one");
+    spec->keeps_count = spec->created->keeps_count = true;
+    spec->created->keep_count = is_auto ? 0 : config_unsigned(key, 1, 1, UINT32_MAX);
+}
+
+static void read_create(RequestSpec *spec, ConfigNode *node, PathSets *sets)
+{
+    spec->name_length = integer_getter_read(config_child(node, "name_length"), DEFAULT_NAME_LENGTH,
+                                            1, MAX_NAME_BYTES);
+    spec->data = string_getter_read(config_child(node, "data"), 0, MAX_VALUE_BYTES);
+    spec->remove_factor = read_probability(node, "remove_factor");
+    spec->created = path_sets_read_tag(sets, config_child(node, "tag"));
+    config_refuse_unbuilt(node, "ephemeral");
+    config_refuse_unbuilt(node, "sequential");
+
+    ConfigNode *keep_count = config_child(node, "keep_count");
+    if (keep_count && config_child(node, "remove_factor"))
+        config_reject(keep_count, "keep_count and remove_factor exclude each other; keep one");
+    if (keep_count)
+        read_keep_count(spec, keep_count, sets);
+    else if (spec->remove_factor > 0 && !spec->created)
+        spec->created = path_sets_add(sets, node->config, SET_PRIVATE);
+    if (spec->created) {
+        spec->created->is_fed = true;
+        spec->created->is_drained |= spec->keeps_count || spec->remove_factor > 0;
+    }
+}
+
+static void read_entries(Buffer *entries, ConfigNode *holder, PathSets *sets, bool inside_multi);
+static RequestMix finish_mix(Buffer *entries, Config *config);
+
+static void read_multi(RequestSpec *spec, ConfigNode *node, PathSets *sets)
+{
+    spec->size = integer_getter_read(config_child(node, "size"), 0, 1, MAX_MULTI_SIZE);
+    Buffer entries = {0};
+    read_entries(&entries, node, sets, true);
+    spec->parts = finish_mix(&entries, node->config);
+    if (spec->parts.count == 0) {
+        config_reject(node, "a multi needs at least one of create, set, get and list");
+        return;
+    }
+    bool reads = is_read(spec->parts.entries[0].kind);
+    spec->kind = reads ? KIND_MULTI_READ : KIND_MULTI;
+    for (size_t i = 1; i < spec->parts.count; i++)
+        if (is_read(spec->parts.entries[i].kind) != reads)
+            config_reject(spec->parts.entries[i].source,
+                          "a multi cannot mix reads and writes, because no server accepts that; "
+                          "split it into two");
+}
+
+static uint64_t max_bytes(const RequestSpec *spec)
+{
+    if (!request_spec_is_multi(spec))
+        return ENTRY_OVERHEAD_BYTES + (uint64_t)spec->data.length.max + spec->name_length.max;
+    uint64_t one_of_each = 0;
+    for (size_t i = 0; i < spec->parts.count; i++)
+        one_of_each += max_bytes(&spec->parts.entries[i]);
+    return spec->size.max ? spec->size.max * request_mix_max_bytes(&spec->parts) : one_of_each;
+}
+
+static RequestSpec read_entry(ConfigNode *node, OpKind kind, PathSets *sets)
+{
+    config_expect_section(node);
+    RequestSpec spec = {.kind = kind, .weight = read_weight(node), .source = node};
+    ConfigNode *watch = config_child(node, "watch_probability");
+    if (watch && !is_read(kind))
+        config_reject(watch, "watch_probability is only for get and list; move or remove it");
+    spec.watch_probability = read_probability(node, "watch_probability");
+    if (kind == KIND_MULTI)
+        read_multi(&spec, node, sets);
+    else
+        spec.paths = path_getter_read(sets, node);
+    if (kind == KIND_CREATE)
+        read_create(&spec, node, sets);
+    if (kind == KIND_SET)
+        spec.data = string_getter_read(config_required(node, "data"), 0, MAX_VALUE_BYTES);
+    if (max_bytes(&spec) > MAX_REQUEST_BYTES)
+        config_reject(node, "one request could pass the limit of %d MiB; lower its size or data",
+                      MAX_REQUEST_BYTES >> 20);
+    return spec;
+}
+
+/* ---- A list of entries ---- */
+
+static void reject_unknown_generator(const ConfigNode *node)
+{
+    if (config_name_starts_with(node, "exists") || config_name_starts_with(node, "sync"))
+        config_reject(node, "'%.60s' is not supported yet; remove it", node->name);
+    const char *nearest = config_nearest_key(node);
+    if (nearest)
+        config_reject(node, "Unknown generator '%.60s' in key '%s'; did you mean '%s'?", node->name,
+                      node->parent->name, nearest);
+    else
+        config_reject(node,
+                      "Unknown generator '%.60s' in key '%s'; use create, set, get, list or multi",
+                      node->name, node->parent->name);
+}
+
+static void read_entries(Buffer *entries, ConfigNode *holder, PathSets *sets, bool inside_multi)
+{
+    for (size_t i = 0; i < COUNT_OF(GENERATORS); i++)
+        config_note_known(holder, GENERATORS[i].key);
+    CONFIG_EACH_CHILD (node, holder) {
+        if (node->used || (inside_multi && (config_name_starts_with(node, "size") ||
+                                            config_name_starts_with(node, "weight"))))
+            continue;
+        node->used = node->by_prefix = true;
+        size_t i = 0;
+        while (i < COUNT_OF(GENERATORS) && !config_name_starts_with(node, GENERATORS[i].key))
+            i++;
+        if (i == COUNT_OF(GENERATORS)) {
+            reject_unknown_generator(node);
+        } else if (inside_multi && GENERATORS[i].kind == KIND_MULTI) {
+            config_reject(node, "Nested multi requests are not allowed; move it up to 'requests'");
+        } else {
+            RequestSpec spec = read_entry(node, GENERATORS[i].kind, sets);
+            buffer_append(entries, (Bytes){(const uint8_t *)&spec, sizeof spec});
+        }
+    }
+}
+
+static RequestMix finish_mix(Buffer *entries, Config *config)
+{
+    RequestMix mix = {.entries = (RequestSpec *)arena_copy(&config->arena, buffer_bytes(entries)),
+                      .count = entries->size / sizeof(RequestSpec)};
+    buffer_free(entries);
+    for (size_t i = 0; i < mix.count; i++)
+        mix.entries[i].weight_end = mix.total_weight += mix.entries[i].weight;
+    return mix;
+}
+
+RequestMix request_mix_read(Config *config, PathSets *sets)
+{
+    Buffer entries = {0};
+    const ConfigNode *last_section = config->root;
+    CONFIG_EACH_NAMED (generator, config->root, "generator") {
+        last_section = generator;
+        CONFIG_EACH_NAMED (requests, generator, "requests") {
+            last_section = requests;
+            read_entries(&entries, requests, sets, false);
+        }
+    }
+    if (entries.size == 0)
+        config_reject(last_section,
+                      "there is nothing to send; put create, set, get, list or multi under "
+                      "generator.requests, or give --input-request-log");
+    return finish_mix(&entries, config);
+}
+
+/* ---- Questions about a mix ---- */
+
+uint64_t request_mix_max_bytes(const RequestMix *mix)
+{
+    uint64_t largest = 0;
+    for (size_t i = 0; i < mix->count; i++) {
+        uint64_t bytes = max_bytes(&mix->entries[i]);
+        largest = bytes > largest ? bytes : largest;
+    }
+    return largest;
+}
+
+bool request_mix_has_multi_read(const RequestMix *mix, bool with_watches)
+{
+    for (size_t i = 0; i < mix->count; i++) {
+        const RequestSpec *spec = &mix->entries[i];
+        for (size_t part = 0; spec->kind == KIND_MULTI_READ && part < spec->parts.count; part++)
+            if (!with_watches || spec->parts.entries[part].watch_probability > 0)
+                return true;
+    }
+    return false;
+}
+
+static bool can_have_paths(const PathGetter *getter)
+{
+    for (size_t i = 0; i < getter->count; i++)
+        if (getter->sets[i]->paths.count || getter->sets[i]->is_dynamic)
+            return true;
+    return false;
+}
+
+bool request_mix_check_paths(const RequestMix *mix, Error *error)
+{
+    for (size_t i = 0; i < mix->count; i++) {
+        const RequestSpec *spec = &mix->entries[i];
+        if (!request_mix_check_paths(&spec->parts, error))
+            return false;
+        if (!request_spec_is_multi(spec) && !can_have_paths(&spec->paths))
+            return error_set(
+                error,
+                "%s: PathGetter has no paths after initialization: %s has no children; "
+                "create some in 'setup', or add an explicit path",
+                config_location(spec->source), spec->paths.sets[0]->name);
+    }
+    return true;
+}
+
+/* ---- The plan ---- */
+
+static void describe_create(const RequestSpec *spec, Buffer *out)
+{
+    buffer_printf(out, ", names of ");
+    integer_getter_describe(spec->name_length, out);
+    if (spec->remove_factor > 0)
+        buffer_printf(out, ", remove_factor %g", spec->remove_factor);
+    if (spec->keeps_count && spec->created->keep_count)
+        buffer_printf(out, ", keep_count %" PRIu64, spec->created->keep_count);
+    else if (spec->keeps_count)
+        buffer_printf(out, ", keep_count auto");
+}
+
+static void describe_entry(const RequestSpec *spec, Buffer *out)
+{
+    buffer_printf(out, spec->kind == KIND_CREATE ? "%s under " : "%s of ",
+                  op_kind_name(spec->kind));
+    if (spec->size.max)
+        integer_getter_describe(spec->size, out);
+    if (request_spec_is_multi(spec))
+        buffer_printf(out, spec->size.max ? ", drawn from:" : "one of each:");
+    path_getter_describe(&spec->paths, out);
+    if (spec->data.length.max) {
+        buffer_printf(out, ", ");
+        string_getter_describe(&spec->data, out);
+    }
+    if (spec->kind == KIND_CREATE)
+        describe_create(spec, out);
+    if (spec->watch_probability > 0)
+        buffer_printf(out, ", watch_probability %g", spec->watch_probability);
+}
+
+static void describe_mix(const RequestMix *mix, int indent, bool by_weight, Buffer *out)
+{
+    Buffer line = {0};
+    for (size_t i = 0; i < mix->count && i < MAX_DESCRIBED_ENTRIES; i++) {
+        const RequestSpec *spec = &mix->entries[i];
+        line.size = 0;
+        buffer_printf(&line, "%*s", indent, "");
+        if (by_weight)
+            buffer_printf(&line, "%5.1f%% ",
+                          100.0 * (double)spec->weight / (double)mix->total_weight);
+        describe_entry(spec, &line);
+        text_append_printable(out, buffer_bytes(&line));
+        buffer_put_u8(out, '\n');
+        describe_mix(&spec->parts, indent + 9, spec->size.max > 0, out);
+    }
+    if (mix->count > MAX_DESCRIBED_ENTRIES)
+        buffer_printf(out, "%*s and %zu more\n", indent, "", mix->count - MAX_DESCRIBED_ENTRIES);
+    buffer_free(&line);
+}
+
+void request_mix_describe(const RequestMix *mix, Buffer *out)
+{
+    describe_mix(mix, 2, true, out);
+}

@@ -1,0 +1,152 @@
+#include "workload/setup_spec.h"
+
+#include <inttypes.h>
+
+#include "base/text.h"
+#include "config/lookup.h"
+#include "workload/names.h"
+
+typedef struct {
+    SetupSpec *spec;
+    PathSets *sets;
+} SetupReader;
+
+bool setup_node_has_constant_child(const SetupNode *node, Bytes name)
+{
+    const SetupNode *found;
+    HASH_FIND(hh, node->constant_children, name.data, name.size, found);
+    return found != NULL;
+}
+
+bool setup_root_is_reserved(Bytes name)
+{
+    Bytes first_part = text_split(&name, '/');
+    return bytes_equal(first_part, bytes_of("zookeeper")) ||
+           bytes_equal(first_part, bytes_of("keeper"));
+}
+
+/* People write "/name" as often as "name". */
+static Bytes without_outer_slashes(Bytes name)
+{
+    while (name.size && name.data[0] == '/')
+        name = bytes_after(name, 1);
+    while (name.size && name.data[name.size - 1] == '/')
+        name.size--;
+    return name;
+}
+
+static void read_constant_name(SetupNode *node, SetupNode *parent, ConfigNode *key, bool is_root)
+{
+    Bytes name = without_outer_slashes(bytes_of(config_string(key, "")));
+    node->name = (StringGetter){name.data, {(uint32_t)name.size, (uint32_t)name.size}};
+    const char *fault = path_fault(name);
+    if (name.size == 0)
+        config_reject(key, is_root
+                               ? "an empty root name would wipe the whole server; give it a name"
+                               : "a node's name must not be empty");
+    else if (fault)
+        config_reject(key, "'%.*s' cannot be a node's name: %s", BYTES_SHOWN(name), fault);
+    else if (is_root && setup_root_is_reserved(name))
+        config_reject(key,
+                      "/%.*s is reserved for the server and must not be wiped; choose another root",
+                      BYTES_SHOWN(name));
+    else if (setup_node_has_constant_child(parent, name))
+        config_reject(key, "there is already a node named '%.*s' here; merge the two",
+                      BYTES_SHOWN(name));
+    else
+        HASH_ADD_KEYPTR(hh, parent->constant_children, name.data, name.size, node);
+}
+
+static void read_repeat(SetupNode *node, ConfigNode *source)
+{
+    ConfigNode *key = config_child(source, "repeat");
+    node->repeat = config_unsigned(key, 1, 1, MAX_SETUP_NODES);
+    uint64_t available = name_count(node->name.length.min, node->name.length.max);
+    if (key && node->name.constant)
+        config_reject(key,
+                      "Repeating node creation for key '%s', but name is not randomly generated; "
+                      "give it a random_string name or remove 'repeat'",
+                      source->name);
+    else if (key && node->repeat > available)
+        config_reject(key,
+                      "there are only %" PRIu64 " names of that size; make the random name longer",
+                      available);
+}
+
+static void read_children(SetupReader *reader, SetupNode *parent, ConfigNode *source,
+                          uint64_t copies, bool is_random);
+
+static void read_node(SetupReader *reader, SetupNode *parent, ConfigNode *source, uint64_t copies,
+                      bool is_random)
+{
+    SetupSpec *spec = reader->spec;
+    bool is_root = parent == &spec->top;
+    SetupNode *node = arena_alloc(&source->config->arena, sizeof *node);
+    *(parent->last_child ? &parent->last_child->next : &parent->first_child) = node;
+    parent->last_child = node;
+    node->source = source;
+
+    config_expect_section(source);
+    ConfigNode *name = config_required(source, "name");
+    node->name = string_getter_read(name, 1, MAX_NAME_BYTES);
+    if (name && node->name.constant)
+        read_constant_name(node, parent, name, is_root);
+    node->data = string_getter_read(config_child(source, "data"), 0, MAX_VALUE_BYTES);
+    read_repeat(node, source);
+
+    is_random = is_random || !node->name.constant;
+    node->tag = path_sets_read_tag(reader->sets, config_child(source, "tag"));
+    if (node->tag) {
+        node->tag->in_setup = true;
+        node->tag->has_random_names |= is_random;
+    }
+
+    copies *= node->repeat;
+    spec->node_count += copies;
+    spec->root_count += is_root ? copies : 0;
+    if (spec->node_count > MAX_SETUP_NODES) {
+        config_reject(source, "the setup passes the limit of %" PRIu64 " nodes; lower 'repeat'",
+                      MAX_SETUP_NODES);
+        copies = 1;
+    }
+    read_children(reader, node, source, copies, is_random);
+}
+
+static void read_children(SetupReader *reader, SetupNode *parent, ConfigNode *source,
+                          uint64_t copies, bool is_random)
+{
+    CONFIG_EACH_PREFIXED (child, source, "node")
+        read_node(reader, parent, child, copies, is_random);
+}
+
+static void read_sections(SetupReader *reader, ConfigNode *holder)
+{
+    CONFIG_EACH_NAMED (section, holder, "setup") {
+        config_expect_section(section);
+        bool *allow = &reader->spec->allow_remove_recursive;
+        *allow = config_boolean(config_child(section, "use_remove_recursive"), *allow);
+        read_children(reader, &reader->spec->top, section, 1, false);
+    }
+}
+
+void setup_spec_read(SetupSpec *spec, Config *config, PathSets *sets)
+{
+    *spec = (SetupSpec){.allow_remove_recursive = config_boolean(
+                            config_child(config->root, "use_remove_recursive"), true)};
+    SetupReader reader = {spec, sets};
+    read_sections(&reader, config->root);
+    CONFIG_EACH_NAMED (generator, config->root, "generator")
+        read_sections(&reader, generator);
+}
+
+static void free_indexes(SetupNode *node)
+{
+    HASH_CLEAR(hh, node->constant_children);
+    for (SetupNode *child = node->first_child; child; child = child->next)
+        free_indexes(child);
+}
+
+void setup_spec_free(SetupSpec *spec)
+{
+    free_indexes(&spec->top);
+}

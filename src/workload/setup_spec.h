@@ -1,0 +1,32 @@
+/* The `setup` section as a tree of node descriptions, which live in the config's arena. */
+#pragma once
+
+#include "workload/getter.h"
+#include "workload/path_set.h"
+
+#define MAX_SETUP_NODES UINT64_C(100000000)
+
+typedef struct SetupNode {
+    const ConfigNode *source;
+    StringGetter name, data;
+    uint64_t repeat;
+    PathSet *tag; /* may be NULL */
+    struct SetupNode *first_child, *last_child, *next;
+    struct SetupNode *constant_children; /* by name */
+    UT_hash_handle hh;
+} SetupNode;
+
+typedef struct {
+    SetupNode top; /* stands for "/" */
+    uint64_t node_count, root_count;
+    bool allow_remove_recursive;
+} SetupSpec;
+
+/* Reads `setup` and the older `generator.setup`. Faults go to the config. */
+void setup_spec_read(SetupSpec *spec, Config *config, PathSets *sets);
+void setup_spec_free(SetupSpec *spec);
+
+bool setup_node_has_constant_child(const SetupNode *node, Bytes name);
+
+/* Whether a root of that name would wipe the server's own nodes. */
+bool setup_root_is_reserved(Bytes name);

@@ -1,0 +1,95 @@
+#include "workload/workload.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "client/subtree.h"
+#include "config/lookup.h"
+#include "workload/setup_tree.h"
+
+#define MAX_BYTES_IN_FLIGHT (UINT64_C(16) << 30)
+
+static ConfigNode *find_seed(Config *config)
+{
+    ConfigNode *seed = NULL;
+    CONFIG_EACH_NAMED (generator, config->root, "generator") {
+        config_expect_section(generator);
+        if (!seed)
+            seed = config_child(generator, "seed");
+    }
+    return seed;
+}
+
+/* In the config, the seed becomes part of the settings that a result records. */
+static ConfigNode *invent_seed(Config *config)
+{
+    char text[24];
+    snprintf(text, sizeof text, "%" PRIu64, random_fresh_seed());
+    config_override(config, "generator.seed", text, config->root->origin);
+    return find_seed(config);
+}
+
+static bool needs_recall(const PathSet *set)
+{
+    return set->in_setup && (set->reader || set->is_drained);
+}
+
+void workload_read(Workload *workload, Config *config, const EngineSettings *engine,
+                   bool reuses_tree)
+{
+    *workload = (Workload){.worker_count = engine->workers};
+    short_names_init(&workload->short_names);
+    ConfigNode *seed = find_seed(config);
+    setup_spec_read(&workload->setup, config, &workload->sets);
+    workload->requests = request_mix_read(config, &workload->sets);
+    path_sets_link(&workload->sets);
+    workload->seed = config_unsigned(seed ? seed : invent_seed(config), 0, 0, UINT64_MAX);
+
+    for (const PathSet *set = workload->sets.by_tag; set; set = set->hh.next)
+        if (reuses_tree && !seed && needs_recall(set) && set->has_random_names)
+            config_reject(
+                set->reader ? set->reader : config->root,
+                "the tag '%.60s' is on randomly named nodes, so --no-setup needs the --seed "
+                "of the run that made them",
+                set->name);
+    if (!config->failed &&
+        request_mix_max_bytes(&workload->requests) * engine->workers * engine->pipeline_depth >
+            MAX_BYTES_IN_FLIGHT)
+        config_reject(config_child(config->root, "generator"),
+                      "the requests in flight could pass the limit of %" PRIu64
+                      " GiB; lower concurrency, "
+                      "pipeline_depth or the sizes",
+                      MAX_BYTES_IN_FLIGHT >> 30);
+}
+
+void workload_free(Workload *workload)
+{
+    setup_spec_free(&workload->setup);
+    path_sets_free(&workload->sets);
+    short_names_free(&workload->short_names);
+}
+
+bool workload_recall_tags(Workload *workload, Session *session, Error *error)
+{
+    bool recalled = false;
+    for (const PathSet *set = workload->sets.by_tag; set; set = set->hh.next) {
+        if (!needs_recall(set))
+            continue;
+        if (!recalled && !setup_tree_recall(&workload->setup, workload->seed, error))
+            return false;
+        recalled = true;
+        /* An earlier run may have removed any path of a drained set. */
+        if (!set->is_drained && !subtree_require(session, path_list_get(&set->paths, 0), error))
+            return error_prefix(
+                error,
+                "--no-setup needs the tree of the same setup and --seed, for the tag '%.60s'",
+                set->name);
+    }
+    return true;
+}
+
+bool workload_resolve_paths(Workload *workload, Session *session, Error *error)
+{
+    return path_sets_resolve(&workload->sets, session, error) &&
+           request_mix_check_paths(&workload->requests, error);
+}

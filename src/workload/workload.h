@@ -1,0 +1,28 @@
+/* A generated workload: its setup tree, its requests and the path sets that join the two. */
+#pragma once
+
+#include "engine/settings.h"
+#include "workload/names.h"
+#include "workload/request_spec.h"
+#include "workload/setup_spec.h"
+
+/* It points into its config, and must not move. */
+typedef struct {
+    uint64_t seed;
+    size_t worker_count;
+    PathSets sets;
+    SetupSpec setup;
+    RequestMix requests;
+    ShortNames short_names;
+} Workload;
+
+/* Faults go to the config. Without a seed it draws one and puts it there. Free it in any case. */
+void workload_read(Workload *workload, Config *config, const EngineSettings *engine,
+                   bool reuses_tree);
+void workload_free(Workload *workload);
+
+/* For a tree that is there already: fills the tags, and checks that the server agrees. */
+bool workload_recall_tags(Workload *workload, Session *session, Error *error);
+
+/* Once the tree is there: resolves `children_of`, and checks that every request has paths. */
+bool workload_resolve_paths(Workload *workload, Session *session, Error *error);
