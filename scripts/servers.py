@@ -1,0 +1,169 @@
+"""Starts real servers on loopback for the demo, the tests and the benchmarks."""
+
+import json
+import signal
+import socket
+import subprocess
+import time
+from pathlib import Path
+from types import TracebackType
+from typing import Any, Mapping, Optional, Sequence, TypeVar
+
+# Debian's zookeeper.jar leaves netty-codec off its class path, and TLS needs it.
+CLASS_PATH = ":".join(
+    f"/usr/share/java/{name}.jar" for name in ("zookeeper", "netty-codec", "slf4j-simple")
+)
+START_SECONDS = 60.0
+
+Self = TypeVar("Self", bound="Server")
+
+
+def free_ports(count: int) -> list[int]:
+    probes = [socket.create_server(("127.0.0.1", 0)) for _ in range(count)]
+    ports = [probe.getsockname()[1] for probe in probes]
+    for probe in probes:
+        probe.close()
+    return ports
+
+
+class Server:
+    """A child process that listens on a loopback port. As a context, it runs for the block."""
+
+    def __init__(self, port: Optional[int] = None) -> None:
+        self.port = port or free_ports(1)[0]
+        self.host = f"127.0.0.1:{self.port}"
+        self.process: Optional[subprocess.Popen[bytes]] = None
+
+    def start(self) -> None:
+        raise NotImplementedError
+
+    def send_signal(self, number: int) -> None:
+        assert self.process is not None
+        self.process.send_signal(number)
+
+    def kill(self) -> None:
+        if self.process is not None:
+            self.process.kill()
+            self.process.communicate()
+            self.process = None
+
+    def __enter__(self: Self) -> Self:
+        try:
+            self.start()
+        except BaseException:
+            self.kill()
+            raise
+        return self
+
+    def __exit__(
+        self,
+        kind: Optional[type[BaseException]],
+        error: Optional[BaseException],
+        trace: Optional[TracebackType],
+    ) -> None:
+        self.kill()
+
+
+class ZooKeeper(Server):
+    """Debian's ZooKeeper, with its data in `folder`. It can be killed and started again."""
+
+    def __init__(
+        self,
+        folder: Path,
+        settings: Optional[Mapping[str, object]] = None,
+        port: Optional[int] = None,
+    ) -> None:
+        super().__init__(port)
+        self.folder = folder
+        self.settings: dict[str, object] = {
+            "dataDir": folder,
+            "clientPort": self.port,
+            "clientPortAddress": "127.0.0.1",
+            "admin.enableServer": "false",
+            "maxClientCnxns": 0,
+            "4lw.commands.whitelist": "*",
+            **(settings or {}),
+        }
+        folder.mkdir(parents=True, exist_ok=True)
+
+    def launch(self) -> None:
+        config = self.folder / "zoo.cfg"
+        config.write_text("".join(f"{key}={value}\n" for key, value in self.settings.items()))
+        main_class = "org.apache.zookeeper.server.quorum.QuorumPeerMain"
+        with open(self.folder / "server.log", "ab") as log:
+            # In a session of its own, Ctrl-C leaves it running for the client's clean-up.
+            self.process = subprocess.Popen(
+                ["java", "-Dzookeeper.jmx.log4j.disable=true", "-cp", CLASS_PATH, main_class,
+                 str(config)],
+                stdin=subprocess.DEVNULL, stdout=log, stderr=log, start_new_session=True,
+            )
+
+    def ask(self, word: str) -> str:
+        """The answer to a four-letter word; empty if there is none in time."""
+        address = (str(self.settings["clientPortAddress"]), self.port)
+        try:
+            with socket.create_connection(address, timeout=1) as connection:
+                connection.sendall(word.encode())
+                return connection.makefile().read()
+        except OSError:
+            return ""
+
+    def mode(self) -> str:
+        """'standalone', 'leader' or 'follower'; empty while it does not serve."""
+        return self.ask("srvr").partition("Mode: ")[2].partition("\n")[0]
+
+    def wait_until_serving(self) -> None:
+        deadline = time.monotonic() + START_SECONDS
+        while not self.mode():
+            if self.process is None or self.process.poll() is not None or (
+                time.monotonic() > deadline
+            ):
+                log = (self.folder / "server.log").read_text(errors="replace")
+                raise RuntimeError(f"ZooKeeper did not start:\n{log[-2000:]}")
+            time.sleep(0.05)
+
+    def start(self) -> None:
+        self.launch()
+        self.wait_until_serving()
+
+
+def ensemble_members(
+    folder: Path, size: int = 3, settings: Optional[Mapping[str, object]] = None
+) -> list[ZooKeeper]:
+    """Members that are not yet running: launch them all, then wait for each."""
+    ports = free_ports(3 * size)
+    shared: dict[str, object] = {"tickTime": 500, "initLimit": 20, "syncLimit": 10}
+    for index in range(size):
+        shared[f"server.{index + 1}"] = f"127.0.0.1:{ports[3 * index + 1]}:{ports[3 * index + 2]}"
+    members = []
+    for index in range(size):
+        member = ZooKeeper(folder / str(index), {**shared, **(settings or {})}, ports[3 * index])
+        (member.folder / "myid").write_text(f"{index + 1}\n")
+        members.append(member)
+    return members
+
+
+class NullServer(Server):
+    """bench/null_server. `command` is its path, after any prefix such as taskset."""
+
+    def __init__(self, command: Sequence[object], options: Sequence[object] = ()) -> None:
+        super().__init__()
+        self.arguments = [str(word) for word in (*command, self.port, *options)]
+
+    def start(self) -> None:
+        self.process = subprocess.Popen(
+            self.arguments, stdout=subprocess.PIPE, stderr=subprocess.PIPE
+        )
+        assert self.process.stderr is not None
+        greeting = self.process.stderr.readline()
+        if greeting != b"ready\n":
+            raise RuntimeError(f"null_server did not start: {greeting!r}")
+
+    def finish(self) -> dict[str, Any]:
+        """Stops the server and returns its own counters."""
+        assert self.process is not None
+        self.send_signal(signal.SIGTERM)
+        output, _ = self.process.communicate(timeout=START_SECONDS)
+        self.process = None
+        counters: dict[str, Any] = json.loads(output)
+        return counters
