@@ -43,18 +43,18 @@ test:
 bench:
 	@scripts/packages.sh install build demo bench
 	@$(call build,build,,bench-programs)
-	@$(PYTHON) bench/bench.py $(ONLY)
+	@PYTHONPATH=scripts $(PYTHON) bench/bench.py $(ONLY)
 
 lint:
 	@scripts/packages.sh install build lint
-	clang-format --dry-run -Werror $(C_FILES)
+	@clang-format --dry-run -Werror $(C_FILES)
 	@$(call build,build/lint,-DWERROR=ON -DCMAKE_BUILD_TYPE=RelWithDebInfo,keeper-bench)
-	printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -P $(JOBS) -n 4 clang-tidy --quiet -p build/lint
+	@printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -P $(JOBS) -n 4 clang-tidy --quiet -p build/lint
 	$(PYTHON) -m flake8
 	$(PYTHON) -m mypy
 
 format:
-	clang-format -i $(C_FILES)
+	@clang-format -i $(C_FILES)
 
 clean:
 	rm -rf build

@@ -37,31 +37,24 @@ static inline Bytes bytes_after(Bytes bytes, size_t count)
     return (Bytes){bytes.data + count, bytes.size - count};
 }
 
-static inline uint32_t load_be32(const uint8_t *at)
-{
-    uint32_t value;
-    memcpy(&value, at, sizeof value);
-    return be32toh(value);
-}
+/* Defines load_be32(at), store_be32(at, value) and their like, for any alignment. */
+#define DEFINE_BYTE_ORDER(order, bits)                                                             \
+    static inline uint##bits##_t load_##order##bits(const uint8_t *at)                             \
+    {                                                                                              \
+        uint##bits##_t value;                                                                      \
+        memcpy(&value, at, sizeof value);                                                          \
+        return order##bits##toh(value);                                                            \
+    }                                                                                              \
+    static inline void store_##order##bits(uint8_t *at, uint##bits##_t value)                      \
+    {                                                                                              \
+        value = hto##order##bits(value);                                                           \
+        memcpy(at, &value, sizeof value);                                                          \
+    }
 
-static inline uint64_t load_be64(const uint8_t *at)
-{
-    uint64_t value;
-    memcpy(&value, at, sizeof value);
-    return be64toh(value);
-}
-
-static inline void store_be32(uint8_t *at, uint32_t value)
-{
-    value = htobe32(value);
-    memcpy(at, &value, sizeof value);
-}
-
-static inline void store_be64(uint8_t *at, uint64_t value)
-{
-    value = htobe64(value);
-    memcpy(at, &value, sizeof value);
-}
+DEFINE_BYTE_ORDER(be, 32)
+DEFINE_BYTE_ORDER(be, 64)
+DEFINE_BYTE_ORDER(le, 32)
+DEFINE_BYTE_ORDER(le, 64)
 
 /* A read past the end yields zeroes and sets `failed`, so one check can follow many reads. */
 typedef struct {
