@@ -3,12 +3,14 @@
 #include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <strings.h>
 
 #include "base/memory.h"
 #include "base/text.h"
+#include "client/tls.h"
 #include "config/lookup.h"
 
-enum { DEFAULT_PORT = 9181 };
+enum { DEFAULT_PORT = 9181, DEFAULT_SECURE_PORT = 9281 };
 
 static const Endpoint BUILT_IN_DEFAULTS = {.sessions = 1,
                                            .session_timeout_ms = 30000,
@@ -50,6 +52,18 @@ static int32_t read_timeout_ms(ConfigNode *node, const char *key, int32_t fallba
     return (int32_t)config_unsigned(config_child(node, key), (uint64_t)fallback_ms, 1, INT32_MAX);
 }
 
+/* An empty one switches a default off. No message may quote it. */
+static const char *read_identity(ConfigNode *node, const char *fallback)
+{
+    if (!node)
+        return fallback;
+    node->secret = true;
+    const char *identity = config_string(node, "");
+    if (identity[0] && !strchr(identity, ':'))
+        config_reject(node, "expected user:password");
+    return identity[0] ? identity : NULL;
+}
+
 static Endpoint read_settings(ConfigNode *node, Endpoint settings)
 {
     settings.sessions =
@@ -60,11 +74,11 @@ static Endpoint read_settings(ConfigNode *node, Endpoint settings)
         read_timeout_ms(node, "operation_timeout_ms", settings.operation_timeout_ms);
     settings.connection_timeout_ms =
         read_timeout_ms(node, "connection_timeout_ms", settings.connection_timeout_ms);
-    static const char *const UNBUILT_MODES[] = {"secure", "use_compression", "use_xid_64"};
-    for (size_t i = 0; i < COUNT_OF(UNBUILT_MODES); i++)
-        if (config_boolean(config_child(node, UNBUILT_MODES[i]), false))
-            config_refuse_unbuilt(node, UNBUILT_MODES[i]);
-    config_refuse_unbuilt(node, "identity");
+    settings.secure = config_boolean(config_child(node, "secure"), settings.secure);
+    settings.mode.compression =
+        config_boolean(config_child(node, "use_compression"), settings.mode.compression);
+    settings.mode.xid64 = config_boolean(config_child(node, "use_xid_64"), settings.mode.xid64);
+    settings.identity = read_identity(config_child(node, "identity"), settings.identity);
     return settings;
 }
 
@@ -76,11 +90,17 @@ static bool is_host_name(const char *host)
     return host[0] != '\0' && strlen(host) < NI_MAXHOST;
 }
 
-/* Takes host, host:port, a bare IPv6 address, [IPv6] or [IPv6]:port. */
+/* Takes host, host:port, a bare IPv6 address, [IPv6] or [IPv6]:port, each also after secure://. */
 static bool parse_address(ConfigNode *node, Bytes address, Endpoint *endpoint)
 {
+    static const char SCHEME[] = "secure://";
     Arena *arena = &node->config->arena;
-    char *host = arena_copy(arena, address), *port = strchr(host, ':');
+    char *host = arena_copy(arena, address);
+    if (strncasecmp(host, SCHEME, strlen(SCHEME)) == 0) {
+        host += strlen(SCHEME);
+        endpoint->secure = true;
+    }
+    char *port = strchr(host, ':');
     char *bracket = host[0] == '[' ? strchr(host, ']') : NULL;
     if (bracket && (bracket[1] == ':' || bracket[1] == '\0')) {
         host++;
@@ -92,7 +112,7 @@ static bool parse_address(ConfigNode *node, Bytes address, Endpoint *endpoint)
     if (port)
         *port++ = '\0';
 
-    uint64_t number = DEFAULT_PORT;
+    uint64_t number = endpoint->secure ? DEFAULT_SECURE_PORT : DEFAULT_PORT;
     if (!is_host_name(host) || (port && !text_to_unsigned(port, &number)) || number < 1 ||
         number > UINT16_MAX) {
         /* What stands before an '@' may be a password. */
@@ -113,10 +133,27 @@ static bool parse_address(ConfigNode *node, Bytes address, Endpoint *endpoint)
 
 static bool is_same_endpoint(const Endpoint *a, const Endpoint *b)
 {
-    return a->port == b->port && strcmp(a->host, b->host) == 0 &&
-           a->session_timeout_ms == b->session_timeout_ms &&
+    return a->port == b->port && a->secure == b->secure &&
+           a->mode.compression == b->mode.compression && a->mode.xid64 == b->mode.xid64 &&
+           strcmp(a->identity ? a->identity : "", b->identity ? b->identity : "") == 0 &&
+           strcmp(a->host, b->host) == 0 && a->session_timeout_ms == b->session_timeout_ms &&
            a->operation_timeout_ms == b->operation_timeout_ms &&
            a->connection_timeout_ms == b->connection_timeout_ms;
+}
+
+static void name_modes(Endpoint *endpoint)
+{
+    const char **name = endpoint->mode_names;
+    if (endpoint->secure)
+        *name++ = "tls";
+    if (endpoint->identity)
+        *name++ = "auth";
+    if (endpoint->mode.compression)
+        *name++ = "compression";
+    if (endpoint->mode.xid64)
+        *name++ = "xid64";
+    if (endpoint->mode.tracing)
+        *name = "tracing";
 }
 
 static void add_endpoint(ConfigNode *node, const Endpoint *endpoint, EndpointList *list)
@@ -133,7 +170,8 @@ static void add_endpoint(ConfigNode *node, const Endpoint *endpoint, EndpointLis
     if (list->count == MAX_ENDPOINTS)
         config_reject(node, "there are more endpoints than the limit of %d", MAX_ENDPOINTS);
     list->items = memory_grow(list->items, &list->capacity, list->count + 1, sizeof *list->items);
-    list->items[list->count++] = *endpoint;
+    list->items[list->count] = *endpoint;
+    name_modes(&list->items[list->count++]);
 }
 
 static void read_hosts(ConfigNode *node, const Endpoint *settings, EndpointList *list)
@@ -175,6 +213,8 @@ static void read_section(ConfigNode *section, const Endpoint *common, EndpointLi
 void endpoints_read(Config *config, EndpointList *list)
 {
     Endpoint common = BUILT_IN_DEFAULTS;
+    common.dialect_without_flags = dialect_of_zookeeper();
+    common.mode.tracing = config_boolean(config_child(config->root, "enable_tracing"), false);
     CONFIG_EACH_NAMED (section, config->root, "connections") {
         config_expect_section(section);
         if (!has_endpoints(section))
@@ -182,6 +222,13 @@ void endpoints_read(Config *config, EndpointList *list)
     }
     CONFIG_EACH_NAMED (section, config->root, "connections")
         read_section(section, &common, list);
+
+    bool any_secure = false;
+    for (size_t i = 0; i < list->count; i++)
+        any_secure |= list->items[i].secure;
+    list->tls = tls_context_read(config, any_secure);
+    for (size_t i = 0; i < list->count; i++)
+        list->items[i].tls = list->items[i].secure ? list->tls : NULL;
 }
 
 void endpoints_require_some(Config *config, const EndpointList *list)
@@ -200,6 +247,7 @@ void endpoints_free(EndpointList *list)
         if (list->items[i].addresses)
             freeaddrinfo(list->items[i].addresses);
     free(list->items);
+    SSL_CTX_free(list->tls);
     *list = (EndpointList){0};
 }
 

@@ -5,6 +5,8 @@
 #include <netinet/tcp.h>
 #include <unistd.h>
 
+#include "client/tls.h"
+
 static void on_readable(evutil_socket_t fd, short what, void *context);
 static void on_writable(evutil_socket_t fd, short what, void *context);
 
@@ -39,6 +41,8 @@ void link_close(Link *link)
         choose_next_address(link);
     event_del(&link->readable);
     event_del(&link->writable);
+    SSL_free(link->tls);
+    link->tls = NULL;
     close(link->fd);
     link->fd = -1;
     link->state = LINK_CLOSED;
@@ -46,6 +50,7 @@ void link_close(Link *link)
 
 static void fail(Link *link, const char *reason)
 {
+    link->hung_up |= !reason;
     link_close(link);
     link->handler->on_closed(link->owner, reason);
 }
@@ -77,13 +82,42 @@ static int start_connecting(Link *link, int code)
 
 bool link_open(Link *link, Error *error)
 {
-    link->reached_server = false;
+    link->reached_server = link->hung_up = false;
     link->untried_addresses = 0;
     for (const struct addrinfo *address = link->endpoint->addresses; address;
          address = address->ai_next)
         link->untried_addresses++;
     int code = start_connecting(link, 0);
     return !code || error_set(error, "%s", strerror(code));
+}
+
+/* Waits for what a TLS call needs, or fails the link. */
+static void handle_stall(Link *link, int result)
+{
+    Error error;
+    TlsStall stall = tls_stall(link->tls, result, &error);
+    link->hung_up = stall == TLS_CLOSED;
+    if (stall == TLS_WANTS_WRITE)
+        event_add(&link->writable, NULL);
+    else if (stall == TLS_FAILED)
+        fail(link, error.text);
+    else if (stall == TLS_CLOSED && link->state == LINK_SECURING)
+        fail(link, "the server closed the connection during the TLS handshake; check that the port "
+                   "has TLS, whether it wants a client certificate, and its limit on connections "
+                   "(maxClientCnxns)");
+    else if (stall == TLS_CLOSED)
+        fail(link, NULL);
+}
+
+static void continue_securing(Link *link)
+{
+    int result = link->tls ? SSL_do_handshake(link->tls) : 1;
+    if (result != 1) {
+        handle_stall(link, result);
+        return;
+    }
+    link->state = LINK_OPEN;
+    link->handler->on_open(link->owner);
 }
 
 static void finish_connecting(Link *link)
@@ -98,10 +132,12 @@ static void finish_connecting(Link *link)
             fail(link, strerror(code));
         return;
     }
-    link->state = LINK_OPEN;
+    link->state = LINK_SECURING;
     link->reached_server = true;
     event_add(&link->readable, NULL);
-    link->handler->on_open(link->owner);
+    if (link->endpoint->tls)
+        link->tls = tls_start(link->endpoint->tls, link->fd, link->endpoint->host);
+    continue_securing(link);
 }
 
 static void on_writable(evutil_socket_t fd, short what, void *context)
@@ -110,27 +146,68 @@ static void on_writable(evutil_socket_t fd, short what, void *context)
     Link *link = context;
     if (link->state == LINK_CONNECTING)
         finish_connecting(link);
+    else if (link->state == LINK_SECURING)
+        continue_securing(link);
     else
         link->handler->on_writable(link->owner);
 }
 
-static void on_readable(evutil_socket_t fd, short what, void *context)
+/* The socket does not signal what OpenSSL has read ahead, so all of that is taken now. */
+static void read_tls(Link *link)
 {
-    (void)what;
-    Link *link = context;
     uint8_t *buffer = link->loop->read_buffer;
-    ssize_t count = recv(fd, buffer, IO_LOOP_READ_BYTES, 0);
+    do {
+        int result = SSL_read(link->tls, buffer, IO_LOOP_READ_BYTES);
+        if (result <= 0) {
+            handle_stall(link, result);
+            return;
+        }
+        link->handler->on_bytes(link->owner, (Bytes){buffer, (size_t)result});
+    } while (link->state == LINK_OPEN && SSL_has_pending(link->tls));
+}
+
+static void read_plain(Link *link)
+{
+    uint8_t *buffer = link->loop->read_buffer;
+    ssize_t count = recv(link->fd, buffer, IO_LOOP_READ_BYTES, 0);
     if (count > 0)
         link->handler->on_bytes(link->owner, (Bytes){buffer, (size_t)count});
     else if (count == 0 || errno == ECONNRESET)
-        fail(link, "the server closed the connection");
+        fail(link, NULL);
     else if (errno != EAGAIN && errno != EINTR)
         fail(link, strerror(errno));
+}
+
+static void on_readable(evutil_socket_t fd, short what, void *context)
+{
+    (void)fd, (void)what;
+    Link *link = context;
+    if (!link->tls)
+        read_plain(link);
+    else if (link->state == LINK_SECURING)
+        continue_securing(link);
+    else
+        read_tls(link);
+}
+
+static size_t write_tls(Link *link, Bytes bytes)
+{
+    size_t written = 0;
+    for (size_t count; written < bytes.size; written += count) {
+        if (SSL_write_ex(link->tls, bytes.data + written, bytes.size - written, &count))
+            continue;
+        if (tls_stall(link->tls, 0, &(Error){""}) == TLS_WANTS_WRITE)
+            event_add(&link->writable, NULL);
+        break;
+    }
+    return written;
 }
 
 /* After a write error the socket reads as closed, but first yields the replies that did arrive. */
 size_t link_write(Link *link, Bytes bytes)
 {
+    if (link->tls)
+        return write_tls(link, bytes);
     ssize_t count = send(link->fd, bytes.data, bytes.size, MSG_NOSIGNAL);
     if (count < 0 && errno != EAGAIN && errno != EINTR)
         return 0;

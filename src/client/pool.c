@@ -135,6 +135,22 @@ static void on_synced(Session *session, const Reply *reply, int64_t now_ns)
     on_opened(session);
 }
 
+static void explain_refusal(const Pool *pool, const Session *session, Error *error)
+{
+    const Endpoint *endpoint = session_endpoint(session);
+    const Session *first = pool_first_session(pool, session->endpoint_index);
+    size_t open = 0;
+    for (size_t i = 0; i < endpoint->sessions; i++)
+        open += first[i].state >= SESSION_DISCOVERING;
+    if (open && session->link.hung_up)
+        error_set(error,
+                  "cannot connect to %s: it took %zu of %zu sessions and hung up on the next, most "
+                  "likely at its " CONNECTION_LIMIT_WORDS,
+                  endpoint->label, open, endpoint->sessions);
+    else
+        error_set(error, "cannot connect to %s: %s", endpoint->label, session->failure);
+}
+
 static void on_opening_lost(Session *session, bool was_ready, int64_t now_ns)
 {
     (void)was_ready, (void)now_ns;
@@ -147,8 +163,7 @@ static void on_opening_lost(Session *session, bool was_ready, int64_t now_ns)
         return;
     }
     opening->failed = true;
-    error_set(opening->error, "cannot connect to %s: %s", session_endpoint(session)->label,
-              session->failure);
+    explain_refusal(opening->pool, session, opening->error);
 }
 
 static bool open_all(Pool *pool, bool sync, Error *error)

@@ -6,10 +6,13 @@
 #include "base/memory.h"
 #include "protocol/handshake.h"
 
+/* The default of ZooKeeper's jute.maxbuffer, and the length prefix that it does not count. */
+enum { USUAL_MAX_REQUEST_BYTES = 1048575 + 4 };
+
 static const SessionHandler NO_HANDLER = {0};
 
 /* Their addresses are the contexts of the session's own requests. */
-static char asked_flags, asked_api_version, asked_sync;
+static char asked_flags, asked_api_version;
 
 static int64_t operation_timeout_ns(const Session *session)
 {
@@ -88,8 +91,7 @@ const char *session_explain(const Session *session, int32_t code)
 
 Acl session_acl(const Session *session)
 {
-    (void)session;
-    return ACL_OPEN;
+    return session_endpoint(session)->identity ? ACL_CREATOR : ACL_OPEN;
 }
 
 static void write_out(void *owner)
@@ -185,7 +187,8 @@ void session_open(Session *session, int64_t delay_ns, bool sync_first)
 static void on_open(void *owner)
 {
     Session *session = owner;
-    handshake_put_request(&session->channel.out, session_endpoint(session)->session_timeout_ms);
+    handshake_put_request(&session->channel.out, session_endpoint(session)->mode,
+                          session_endpoint(session)->session_timeout_ms);
     session_send(session);
 }
 
@@ -206,15 +209,18 @@ static void become_ready(Session *session)
 static void on_discovery_reply(Session *session, const Reply *reply)
 {
     bool is_absent =
-        reply->context != &asked_sync && (reply->error == ZNONODE || reply->error == ZNOAUTH);
+        reply->opcode == OP_GET && (reply->error == ZNONODE || reply->error == ZNOAUTH);
     if (reply->error != ZOK && !is_absent) {
         Error reason;
-        error_set(&reason, "the session's first request failed with %s (%s)",
+        error_set(&reason, "%s failed with %s (%s)",
+                  reply->opcode == OP_AUTH ? "authentication" : "the session's first request",
                   error_code_name(reply->error), error_code_meaning(reply->error));
         lose(session, reason.text);
         return;
     }
-    if (reply->context == &asked_sync) {
+    if (reply->opcode == OP_AUTH)
+        return;
+    if (reply->opcode == OP_SYNC) {
         become_ready(session);
         return;
     }
@@ -224,13 +230,13 @@ static void on_discovery_reply(Session *session, const Reply *reply)
     }
     Bytes data = reply_take_string(&(Cursor){.rest = reply->body});
     if (is_absent)
-        session->dialect = dialect_of_zookeeper();
+        session->dialect = session_endpoint(session)->dialect_without_flags;
     else if (reply->context == &asked_flags)
         session->dialect = dialect_from_flags(data);
     else
         session->dialect = dialect_from_api_version(data);
     if (session->sync_first)
-        session_send_sync(session, &asked_sync);
+        session_send_sync(session, NULL);
     else
         become_ready(session);
 }
@@ -238,11 +244,13 @@ static void on_discovery_reply(Session *session, const Reply *reply)
 /* Returns what follows the handshake's reply in `received`. */
 static Bytes read_greeting(Session *session, Bytes received, int64_t now_ns)
 {
+    const Endpoint *endpoint = session_endpoint(session);
     size_t earlier_bytes = session->greeting.size;
     buffer_append(&session->greeting, received);
     SessionGrant grant;
     Error error;
-    HandshakeStatus status = handshake_read_reply(buffer_bytes(&session->greeting), &grant, &error);
+    HandshakeStatus status =
+        handshake_read_reply(buffer_bytes(&session->greeting), endpoint->mode, &grant, &error);
     if (status == HANDSHAKE_REFUSED)
         lose(session, error.text);
     if (status != HANDSHAKE_GRANTED)
@@ -250,6 +258,12 @@ static Bytes read_greeting(Session *session, Bytes received, int64_t now_ns)
     buffer_free(&session->greeting);
     session->state = SESSION_DISCOVERING;
     session->ping_interval_ns = grant.session_timeout_ms * NS_PER_MS / 3;
+    session->channel.mode = endpoint->mode;
+    session->channel.trace_ids.state = endpoint->mode.tracing ? random_fresh_seed() : 0;
+    if (endpoint->identity) {
+        request_put_auth(channel_begin(&session->channel, OP_AUTH), bytes_of(endpoint->identity));
+        channel_end(&session->channel, NULL);
+    }
     ask(session, FEATURE_FLAGS_PATH, &asked_flags);
     watch_requests(session, now_ns);
     return bytes_after(received, grant.reply_bytes - earlier_bytes);
@@ -288,9 +302,36 @@ static void on_bytes(void *owner, Bytes received)
     }
 }
 
+/* Servers enforce their limits by hanging up without a word, so the cause has to be guessed. */
+static void explain_hangup(const Session *session, Error *out)
+{
+    const char *mode_advice = handshake_mode_advice(session_endpoint(session)->mode);
+    uint32_t largest_bytes = channel_largest_pending_bytes(&session->channel);
+    if (session->state == SESSION_CONNECTING && mode_advice)
+        error_set(out,
+                  "the server closed the connection during the handshake; the likely cause: %s",
+                  mode_advice);
+    else if (session->state == SESSION_CONNECTING)
+        error_set(out,
+                  "the server closed the connection during the handshake; it may have no leader, "
+                  "want %s, or be at its " CONNECTION_LIMIT_WORDS,
+                  session_endpoint(session)->secure ? "a client certificate" : "TLS");
+    else if (largest_bytes > USUAL_MAX_REQUEST_BYTES)
+        error_set(out,
+                  "the server closed the connection, most likely because a request of %u bytes "
+                  "passes its size limit: jute.maxbuffer in ZooKeeper, 1 MB by default, or "
+                  "max_request_size in Keeper",
+                  largest_bytes);
+    else
+        error_set(out, "the server closed the connection");
+}
+
 static void on_closed(void *owner, const char *reason)
 {
-    lose(owner, reason);
+    Error explanation;
+    if (!reason)
+        explain_hangup(owner, &explanation);
+    lose(owner, reason ? reason : explanation.text);
 }
 
 /* ---- Life cycle ---- */

@@ -9,6 +9,10 @@
 #include "protocol/dialect.h"
 #include "protocol/request.h"
 
+#define CONNECTION_LIMIT_WORDS                                                                     \
+    "limit on connections (maxClientCnxns in ZooKeeper, 60 for each client address by default; "   \
+    "max_connections in Keeper)"
+
 typedef struct Session Session;
 
 /* Called from the loop only, never from inside a session_ function. Any of them may be NULL. */

@@ -57,6 +57,8 @@ static void put_body(Sweep *sweep, Buffer *out)
     Bytes path = path_list_get(sweep->paths, sweep->sent++);
     if (sweep->opcode == OP_REMOVE_RECURSIVE)
         request_put_versioned(out, path, RECURSIVE_NODE_LIMIT);
+    else if (sweep->opcode == OP_CHECK_NOT_EXISTS)
+        request_put_versioned(out, path, ANY_VERSION);
     else
         request_put_read(out, sweep->opcode, path, false);
 }
@@ -156,9 +158,10 @@ bool subtree_require(Session *session, Bytes path, Error *error)
 static bool take_existing(Sweep *sweep, Bytes path, int32_t code, Bytes body)
 {
     (void)body;
-    if (code == ZOK)
+    code = dialect_translate_result(OP_CHECK_NOT_EXISTS, sweep->opcode, code);
+    if (code == ZNODEEXISTS)
         path_list_add(sweep->found, path);
-    return code == ZOK || code == ZNONODE;
+    return code == ZOK || code == ZNODEEXISTS;
 }
 
 static bool take_too_large(Sweep *sweep, Bytes path, int32_t code, Bytes body)
@@ -206,7 +209,9 @@ bool subtree_remove(Session *session, const PathList *roots, bool allow_recursiv
     PathList nodes = {0};
     Sweep find_roots = {.session = session,
                         .paths = roots,
-                        .opcode = recursive ? OP_REMOVE_RECURSIVE : OP_EXISTS,
+                        .opcode = recursive
+                                      ? OP_REMOVE_RECURSIVE
+                                      : dialect_substitute(session->dialect, OP_CHECK_NOT_EXISTS),
                         .verb = "remove",
                         .take = recursive ? take_too_large : take_existing,
                         .found = &nodes,

@@ -30,3 +30,27 @@ void control_offer_example(Control *control, int32_t code, const Error *error)
     }
     pthread_mutex_unlock(&control->lock);
 }
+
+void control_note_reply(Control *control, int64_t now_ns)
+{
+    int64_t last_ns = control->last_reply_ns;
+    while (last_ns < now_ns &&
+           !atomic_compare_exchange_weak(&control->last_reply_ns, &last_ns, now_ns))
+        continue;
+    if (!control->in_outage && now_ns - last_ns < OUTAGE_MIN_SILENCE_NS)
+        return;
+    pthread_mutex_lock(&control->lock);
+    outage_log_reply(&control->outages, last_ns, now_ns);
+    control->in_outage = control->outages.is_open;
+    pthread_mutex_unlock(&control->lock);
+}
+
+void control_note_trouble(Control *control, int64_t now_ns, uint64_t sessions_lost,
+                          uint64_t unknown_writes)
+{
+    pthread_mutex_lock(&control->lock);
+    outage_log_trouble(&control->outages, control->last_reply_ns, now_ns, sessions_lost,
+                       unknown_writes);
+    control->in_outage = true;
+    pthread_mutex_unlock(&control->lock);
+}

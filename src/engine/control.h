@@ -19,8 +19,11 @@ typedef struct { // NOLINT(clang-analyzer-optin.performance.Padding)
     /* Read on every request and seldom written. */
     _Atomic StopReason stop_reason;
     atomic_uint collections_asked;
+    atomic_bool in_outage;
+    atomic_size_t stranded_count, threads_with_sessions;
 
     alignas(CACHE_LINE_BYTES) _Atomic uint64_t iterations_claimed;
+    _Atomic int64_t last_reply_ns; /* from any server, to about a millisecond */
 
     alignas(CACHE_LINE_BYTES) pthread_mutex_t lock; /* guards the rest */
     pthread_cond_t changed;
@@ -28,6 +31,8 @@ typedef struct { // NOLINT(clang-analyzer-optin.performance.Padding)
     size_t threads_running;
     int64_t ended_ns; /* the stop or the last result, whichever is later */
     Tally collected;
+    OutageLog outages;
+    struct Worker *stranded; /* on no thread at the moment */
     bool failed;
     Error failure;
     Error examples[MAX_ERROR_EXAMPLES];
@@ -43,6 +48,11 @@ void control_fail(Control *control, const Error *error);
 
 /* Keeps the message for the user, unless enough like it are kept already. */
 void control_offer_example(Control *control, int32_t code, const Error *error);
+
+/* Tells the outage log. A reply takes the lock only if it ends an outage. */
+void control_note_reply(Control *control, int64_t now_ns);
+void control_note_trouble(Control *control, int64_t now_ns, uint64_t sessions_lost,
+                          uint64_t unknown_writes);
 
 static inline bool control_is_stopping(const Control *control)
 {

@@ -101,7 +101,9 @@ static void release_threads(Engine *engine)
 {
     Control *control = &engine->control;
     pthread_mutex_lock(&control->lock);
-    control->measure_from_ns = clock_now_ns() + control->settings.warmup_ns;
+    control->last_reply_ns = clock_now_ns();
+    control->measure_from_ns = control->last_reply_ns + control->settings.warmup_ns;
+    control->outages.origin_ns = control->measure_from_ns;
     control->deadline_ns = control->settings.time_limit_ns
                                ? control->measure_from_ns + control->settings.time_limit_ns
                                : NEVER_NS;
@@ -134,11 +136,13 @@ Engine *engine_start(const EngineSettings *settings, Pool *pool, const RequestSo
     release_threads(engine);
     if (ok)
         return engine;
-    engine_finish(engine, &(int64_t){0}, error);
+    OutageLog outages;
+    engine_finish(engine, &(int64_t){0}, &outages, error);
+    outage_log_free(&outages);
     return NULL;
 }
 
-bool engine_finish(Engine *engine, int64_t *ended_ns, Error *error)
+bool engine_finish(Engine *engine, int64_t *ended_ns, OutageLog *outages, Error *error)
 {
     Control *control = &engine->control;
     for (size_t i = 0; i < engine->threads_started; i++)
@@ -151,6 +155,8 @@ bool engine_finish(Engine *engine, int64_t *ended_ns, Error *error)
     if (failed)
         *error = control->failure;
     *ended_ns = control->ended_ns;
+    outage_log_finish(&control->outages, control->ended_ns);
+    *outages = control->outages;
     tally_free(&control->collected);
     pthread_cond_destroy(&control->changed);
     pthread_mutex_destroy(&control->lock);

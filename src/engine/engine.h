@@ -7,6 +7,7 @@
 #include "client/pool.h"
 #include "engine/settings.h"
 #include "engine/source.h"
+#include "stats/outages.h"
 
 typedef struct Engine Engine;
 
@@ -34,7 +35,7 @@ void engine_collect(Engine *engine, Tally *tally);
 const char *engine_next_example(Engine *engine);
 
 /*
- * Call once engine_wait has returned false. Frees the engine and tells when the load ended. False
- * if the run failed.
+ * Call once engine_wait has returned false. Frees the engine and tells when the load ended. The
+ * caller frees `outages`. False if the run failed.
  */
-bool engine_finish(Engine *engine, int64_t *ended_ns, Error *error);
+bool engine_finish(Engine *engine, int64_t *ended_ns, OutageLog *outages, Error *error);

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "engine/lending.h"
+
 #define MIN_RECONNECT_PAUSE_NS (25 * NS_PER_MS)
 #define MAX_RECONNECT_PAUSE_NS (500 * NS_PER_MS)
 
@@ -29,7 +31,7 @@ static inline bool launch(LoadThread *thread, Flight *flight, int64_t now_ns)
 {
     Control *control = thread->control;
     Worker *worker = flight->worker;
-    if (thread->live_count == 0 || !may_issue(control, now_ns))
+    if (thread->live_count == 0 || worker->leaving || !may_issue(control, now_ns))
         return false;
     Session *session = thread->live[random_below(&worker->session_choice, thread->live_count)];
     *flight =
@@ -114,6 +116,19 @@ static inline void settle(LoadThread *thread, const Session *session, Flight *fl
     }
 }
 
+static inline void track_service(LoadThread *thread, const Flight *flight, bool was_sent,
+                                 int64_t now_ns)
+{
+    Control *control = thread->control;
+    if (flight->error != ZOK && error_code_is_session_fault(flight->error)) {
+        control_note_trouble(control, now_ns, 0, was_sent && WRITE_KINDS >> flight->kind & 1);
+    } else if (now_ns - thread->noted_reply_ns >= NS_PER_MS ||
+               atomic_load_explicit(&control->in_outage, memory_order_relaxed)) {
+        thread->noted_reply_ns = now_ns;
+        control_note_reply(control, now_ns);
+    }
+}
+
 static void on_reply(Session *session, const Reply *reply, int64_t now_ns)
 {
     LoadThread *thread = ((Seat *)session->owner)->thread;
@@ -130,6 +145,7 @@ static void on_reply(Session *session, const Reply *reply, int64_t now_ns)
 
     thread->in_flight--;
     thread->last_result_ns = now_ns;
+    track_service(thread, flight, reply->sent_ns != 0, now_ns);
     settle(thread, session, flight, now_ns - reply->sent_ns);
     if (!launch(thread, flight, now_ns)) {
         flight->next_idle = flight->worker->idle;
@@ -147,6 +163,7 @@ static void on_watch_event(Session *session, int64_t now_ns)
 
 static void add_live(Seat *seat)
 {
+    seat->session->channel.starts_traces = true;
     seat->live_index = seat->thread->live_count++;
     seat->thread->live[seat->live_index] = seat->session;
 }
@@ -163,6 +180,7 @@ static void on_ready(Session *session)
 {
     Seat *seat = session->owner;
     add_live(seat);
+    seat->thread->loop.ticked = true; /* look at the lending now */
     if (seat->thread->live_count == 1)
         launch_idle(seat->thread);
 }
@@ -176,17 +194,39 @@ static void reconnect(Seat *seat, int64_t now_ns)
     session_open(seat->session, pause_ns, true);
 }
 
+static void report_failed_reconnect(LoadThread *thread, const Session *session)
+{
+    uint8_t *described = &thread->errors_described[error_code_index(ZOK)]; /* no request has it */
+    if (*described)
+        return;
+    ++*described;
+    Error error;
+    error_set(&error, "cannot reconnect to %s yet: %s", session_endpoint(session)->label,
+              session->failure);
+    control_offer_example(thread->control, ZOK, &error);
+}
+
+static void begin_loss(Seat *seat, int64_t now_ns)
+{
+    seat->lost_ns = now_ns;
+    seat->thread->loop.ticked = true;
+    control_note_trouble(seat->thread->control, now_ns, 1, 0);
+    if (seat->thread->control->settings.continue_on_error)
+        reconnect(seat, now_ns);
+    else if (!seat->thread->first_lost)
+        seat->thread->first_lost = seat->session;
+}
+
 static void on_lost(Session *session, bool was_ready, int64_t now_ns)
 {
     Seat *seat = session->owner;
     if (was_ready) {
         remove_live(seat);
-        seat->lost_ns = now_ns;
-    }
-    if (seat->thread->control->settings.continue_on_error)
+        begin_loss(seat, now_ns);
+    } else {
+        report_failed_reconnect(seat->thread, session);
         reconnect(seat, now_ns);
-    else if (!seat->thread->first_lost)
-        seat->thread->first_lost = session;
+    }
 }
 
 /* A session that was lost with no request to report it still fails the run. */
@@ -234,11 +274,15 @@ void *load_thread_run(void *context)
     await_start(control);
     for (size_t i = 0; i < thread->seat_count; i++)
         if (thread->seats[i].session->state != SESSION_READY)
-            on_lost(thread->seats[i].session, false, thread->seats[i].lost_ns = clock_now_ns());
+            begin_loss(&thread->seats[i], clock_now_ns());
+    lending_step(thread);
     launch_idle(thread);
     while (thread->in_flight || !control_is_stopping(control)) {
         io_loop_turn(&thread->loop);
         fail_on_lost_session(thread);
+        if (thread->loop.ticked && lending_step(thread))
+            launch_idle(thread);
+        thread->loop.ticked = false;
         if (atomic_load_explicit(&control->collections_asked, memory_order_relaxed) !=
             thread->collections_done) {
             io_loop_flush(&thread->loop); /* keep the server busy meanwhile */
@@ -265,6 +309,7 @@ bool load_thread_init(LoadThread *thread, Control *control, size_t max_sessions,
 void load_thread_free(LoadThread *thread, IoLoop *home)
 {
     for (size_t i = 0; i < thread->seat_count; i++) {
+        thread->seats[i].session->channel.starts_traces = false;
         session_set_handler(thread->seats[i].session, NULL, NULL);
         session_move(thread->seats[i].session, home);
     }
@@ -287,6 +332,7 @@ void load_thread_add_session(LoadThread *thread, Session *session)
 
 void load_thread_add_worker(LoadThread *thread, Worker *worker)
 {
+    worker->home = thread;
     worker->next = thread->workers;
     thread->workers = worker;
 }

@@ -12,6 +12,8 @@ typedef struct Worker {
     Random session_choice;
     Flight *idle;     /* those of its flights that are not in the air */
     uint8_t *flights; /* pipeline_depth records of the source's size */
+    LoadThread *home;
+    bool leaving; /* for another thread, once its flights have landed */
     struct Worker *next;
 } Worker;
 
@@ -29,9 +31,11 @@ struct LoadThread {
     Session **live;
     size_t live_count;
     size_t in_flight;
-    int64_t last_result_ns;
+    int64_t last_result_ns, noted_reply_ns;
     Tally tally;
     Worker *workers;
+    size_t guest_count; /* workers whose home is another thread */
+    atomic_bool has_live_session;
     Seat *seats;
     size_t seat_count;
     const Session *first_lost; /* only without continue_on_error */

@@ -4,8 +4,20 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
+#include "codec/frame.h"
 
-enum { REPLY_HEADER_BYTES = 16, XID_CLOSE = INT32_MAX };
+/* After the xid, a reply's header has a zxid and an error code. */
+enum { ZXID_AND_ERROR_BYTES = 12 };
+
+static inline size_t xid_bytes(const Channel *channel)
+{
+    return channel->mode.xid64 ? 8 : 4;
+}
+
+static inline int64_t close_xid(const Channel *channel)
+{
+    return channel->mode.xid64 ? INT64_MAX : INT32_MAX;
+}
 
 static inline Pending *pending_at(const Channel *channel, size_t index)
 {
@@ -15,7 +27,9 @@ static inline Pending *pending_at(const Channel *channel, size_t index)
 void channel_free(Channel *channel)
 {
     buffer_free(&channel->out);
-    buffer_free(&channel->leftover);
+    buffer_free(&channel->packets.leftover);
+    buffer_free(&channel->frames.leftover);
+    buffer_free(&channel->uncompressed);
     free(channel->pending);
     *channel = (Channel){0};
 }
@@ -41,10 +55,10 @@ static inline int64_t choose_xid(Channel *channel, Opcode opcode)
     case OP_AUTH:
         return XID_AUTH;
     case OP_CLOSE:
-        return XID_CLOSE;
+        return close_xid(channel);
     default:
         /* Keeper takes the largest xid for a Close. Wrap before it, as Apache's clients do. */
-        if (++channel->last_xid == XID_CLOSE)
+        if (++channel->last_xid == close_xid(channel))
             channel->last_xid = 1;
         return channel->last_xid;
     }
@@ -57,10 +71,47 @@ Buffer *channel_begin(Channel *channel, Opcode opcode)
     int64_t xid = choose_xid(channel, opcode);
     *pending_at(channel, channel->end) = (Pending){.xid = xid, .opcode = opcode};
     channel->packet_start = channel->out.size;
-    uint8_t *header = buffer_extend(&channel->out, 12);
-    store_be32(header + 4, (uint32_t)xid);
-    store_be32(header + 8, (uint32_t)opcode);
+    uint8_t *xid_field = buffer_extend(&channel->out, 4 + xid_bytes(channel) + 4) + 4;
+    if (channel->mode.xid64)
+        store_be64(xid_field, (uint64_t)xid);
+    else
+        store_be32(xid_field, (uint32_t)xid);
+    store_be32(xid_field + xid_bytes(channel), (uint32_t)opcode);
     return &channel->out;
+}
+
+/* A random version 4 UUID as the trace id, span 0, no state, and flags that ask Keeper for spans.
+ */
+static void put_trace_context(Buffer *out, Random *random)
+{
+    static const char PATTERN[] = "\1xxxxxxxx-xxxx-4xxx-yxxx-xxxxxxxxxxxx\n0\n\n3\n";
+    uint8_t *text = buffer_extend(out, sizeof PATTERN - 1);
+    __uint128_t bits = (__uint128_t)random_next(random) << 64;
+    bits |= random_next(random);
+    for (size_t i = 0; i < sizeof PATTERN - 1; i++) {
+        bool is_random = PATTERN[i] == 'x' || PATTERN[i] == 'y';
+        unsigned digit = PATTERN[i] == 'y' ? 8 | (bits & 3) : bits & 15;
+        text[i] = (uint8_t)(is_random ? "0123456789abcdef"[digit] : PATTERN[i]);
+        bits >>= is_random ? 4 : 0;
+    }
+}
+
+/* Each packet gets frames of its own: Keeper would leave a second one in a frame unread. */
+__attribute__((noinline)) static void apply_mode(Channel *channel, Pending *pending)
+{
+    Buffer *out = &channel->out;
+    if (channel->mode.tracing && channel->starts_traces && pending->context)
+        put_trace_context(out, &channel->trace_ids);
+    else if (channel->mode.tracing)
+        buffer_put_u8(out, 0);
+    pending->bytes = (uint32_t)(out->size - channel->packet_start);
+    if (channel->mode.compression) {
+        channel->uncompressed.size = 0;
+        buffer_append(&channel->uncompressed,
+                      bytes_after(buffer_bytes(out), channel->packet_start));
+        out->size = channel->packet_start;
+        frame_encode(out, buffer_bytes(&channel->uncompressed));
+    }
 }
 
 void channel_end(Channel *channel, void *context)
@@ -69,6 +120,8 @@ void channel_end(Channel *channel, void *context)
     pending->context = context;
     pending->bytes = (uint32_t)(channel->out.size - channel->packet_start);
     store_be32(channel->out.data + channel->packet_start, pending->bytes - 4);
+    if (channel->mode.tracing || channel->mode.compression)
+        apply_mode(channel, pending); /* the length does not count the tracing trailer */
 }
 
 void channel_stamp(Channel *channel, int64_t now_ns)
@@ -104,20 +157,34 @@ uint32_t channel_largest_pending_bytes(const Channel *channel)
 
 void channel_feed(Channel *channel, Bytes received)
 {
-    if (channel->leftover.size) {
-        buffer_append(&channel->leftover, received);
-        received = buffer_bytes(&channel->leftover);
+    Inflow *inflow = channel->mode.compression ? &channel->frames : &channel->packets;
+    if (inflow->leftover.size) {
+        buffer_append(&inflow->leftover, received);
+        received = buffer_bytes(&inflow->leftover);
     }
-    channel->unread = received;
+    inflow->unread = received;
 }
 
-static ChannelEvent keep_leftover(Channel *channel)
+static void keep_leftover(Inflow *inflow)
 {
-    if (channel->leftover.size)
-        buffer_drop_front(&channel->leftover, channel->leftover.size - channel->unread.size);
+    if (inflow->leftover.size)
+        buffer_drop_front(&inflow->leftover, inflow->leftover.size - inflow->unread.size);
     else
-        buffer_append(&channel->leftover, channel->unread);
-    return CHANNEL_DRAINED;
+        buffer_append(&inflow->leftover, inflow->unread);
+    inflow->unread = buffer_bytes(&inflow->leftover);
+}
+
+/* Decodes one frame at a time, so that a few received bytes cannot expand without bound. */
+static FrameStatus refill_packets(Channel *channel, Error *error)
+{
+    keep_leftover(&channel->packets);
+    if (!channel->mode.compression)
+        return FRAME_INCOMPLETE;
+    FrameStatus status = frame_decode(&channel->frames.unread, &channel->packets.leftover, error);
+    channel->packets.unread = buffer_bytes(&channel->packets.leftover);
+    if (status == FRAME_INCOMPLETE)
+        keep_leftover(&channel->frames);
+    return status;
 }
 
 static inline void take_oldest(Channel *channel, Reply *reply, int32_t error)
@@ -147,8 +214,10 @@ __attribute__((noinline)) static bool move_to_front(Channel *channel, int64_t xi
 
 static inline ChannelEvent match_packet(Channel *channel, Bytes packet, Reply *reply, Error *error)
 {
-    int64_t xid = (int32_t)load_be32(packet.data);
-    int32_t code = (int32_t)load_be32(packet.data + REPLY_HEADER_BYTES - 4);
+    size_t header_bytes = xid_bytes(channel) + ZXID_AND_ERROR_BYTES;
+    int64_t xid =
+        channel->mode.xid64 ? (int64_t)load_be64(packet.data) : (int32_t)load_be32(packet.data);
+    int32_t code = (int32_t)load_be32(packet.data + header_bytes - 4);
     if (xid == XID_WATCH)
         return CHANNEL_WATCH_EVENT;
     bool is_next =
@@ -159,7 +228,7 @@ static inline ChannelEvent match_packet(Channel *channel, Bytes packet, Reply *r
     }
     take_oldest(channel, reply, code);
     reply->reply_bytes = 4 + (uint32_t)packet.size;
-    reply->body = bytes_after(packet, code == ZOK ? REPLY_HEADER_BYTES : packet.size);
+    reply->body = bytes_after(packet, code == ZOK ? header_bytes : packet.size);
     if (code == ZOK && !reply_examine(reply)) {
         channel->oldest--; /* it is abandoned with the others */
         error_set(error, "the server's reply to opcode %d is malformed", reply->opcode);
@@ -170,21 +239,26 @@ static inline ChannelEvent match_packet(Channel *channel, Bytes packet, Reply *r
 
 ChannelEvent channel_next(Channel *channel, Reply *reply, Error *error)
 {
-    Bytes unread = channel->unread;
-    if (unread.size < 4)
-        return keep_leftover(channel);
-    uint32_t length = load_be32(unread.data);
-    if (length < REPLY_HEADER_BYTES || length > MAX_REPLY_BYTES) {
-        error_set(error,
-                  "the server announced a reply of impossible length %" PRId32
-                  " (the limit is %d MiB)",
-                  (int32_t)length, MAX_REPLY_BYTES >> 20);
-        return CHANNEL_FAULT;
+    for (;;) {
+        Bytes unread = channel->packets.unread;
+        if (unread.size >= 4) {
+            uint32_t length = load_be32(unread.data);
+            if (length < xid_bytes(channel) + ZXID_AND_ERROR_BYTES || length > MAX_REPLY_BYTES) {
+                error_set(error,
+                          "the server announced a reply of impossible length %" PRId32
+                          " (the limit is %d MiB)",
+                          (int32_t)length, MAX_REPLY_BYTES >> 20);
+                return CHANNEL_FAULT;
+            }
+            if (unread.size - 4 >= length) {
+                channel->packets.unread = bytes_after(unread, 4 + (size_t)length);
+                return match_packet(channel, (Bytes){unread.data + 4, length}, reply, error);
+            }
+        }
+        FrameStatus status = refill_packets(channel, error);
+        if (status != FRAME_DECODED)
+            return status == FRAME_FAULT ? CHANNEL_FAULT : CHANNEL_DRAINED;
     }
-    if (unread.size - 4 < length)
-        return keep_leftover(channel);
-    channel->unread = bytes_after(unread, 4 + (size_t)length);
-    return match_packet(channel, (Bytes){unread.data + 4, length}, reply, error);
 }
 
 bool channel_abandon(Channel *channel, Reply *reply)

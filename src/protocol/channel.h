@@ -1,12 +1,14 @@
 /*
  * One session's conversation after the handshake, without I/O: requests go into `out`, received
- * bytes come back as replies matched to their requests. A zeroed Channel is ready for use.
+ * bytes come back as replies matched to their requests. A zeroed Channel is a plain one.
  */
 #pragma once
 
 #include "base/buffer.h"
 #include "base/error.h"
+#include "base/random.h"
 #include "protocol/reply.h"
+#include "protocol/wire_mode.h"
 
 /* ClickHouse's own limit on a string. Memory is taken only as the bytes really arrive. */
 enum { MAX_REPLY_BYTES = 1 << 28 };
@@ -22,7 +24,15 @@ typedef struct {
     Opcode opcode;
 } Pending;
 
+/* Received bytes, read in place where possible. */
 typedef struct {
+    Bytes unread;    /* borrowed from the caller of channel_feed, or the end of `leftover` */
+    Buffer leftover; /* the start of a packet or frame whose end has not come */
+} Inflow;
+
+typedef struct {
+    WireMode mode;
+    bool starts_traces;  /* under tracing: each request carries a fresh trace context */
     Buffer out;          /* for the owner to write and to drop from */
     size_t packet_start; /* in `out`, of the open packet */
     int64_t last_xid;
@@ -32,8 +42,10 @@ typedef struct {
     size_t pending_capacity; /* a power of two */
     size_t oldest, unstamped, end;
 
-    Bytes unread;    /* borrowed from the caller of channel_feed, or part of `leftover` */
-    Buffer leftover; /* the start of a packet whose end has not come */
+    Inflow packets;
+    Inflow frames; /* under compression, where they decode into `packets` */
+    Buffer uncompressed;
+    Random trace_ids; /* seed it before setting `starts_traces` */
 } Channel;
 
 typedef enum { CHANNEL_REPLY, CHANNEL_WATCH_EVENT, CHANNEL_DRAINED, CHANNEL_FAULT } ChannelEvent;

@@ -1,6 +1,7 @@
 #include "protocol/dialect.h"
 
 #include <ctype.h>
+#include <string.h>
 
 /* A bit string, most significant bit first. */
 Dialect dialect_from_flags(Bytes flags)
@@ -24,6 +25,30 @@ Dialect dialect_from_api_version(Bytes text)
 Dialect dialect_of_zookeeper(void)
 {
     return (Dialect){.features = 1U << FEATURE_MULTI_READ};
+}
+
+Dialect dialect_of_zookeeper_version(const char *version)
+{
+    bool is_old = isdigit((unsigned char)version[0]) && strverscmp(version, "3.6") < 0;
+    return is_old ? (Dialect){0} : dialect_of_zookeeper();
+}
+
+Opcode dialect_substitute(Dialect dialect, Opcode wanted)
+{
+    if (wanted == OP_CHECK_NOT_EXISTS && !dialect_has(dialect, FEATURE_CHECK_NOT_EXISTS))
+        return OP_EXISTS;
+    if (wanted == OP_CREATE_IF_NOT_EXISTS && !dialect_has(dialect, FEATURE_CREATE_IF_NOT_EXISTS))
+        return OP_CREATE;
+    return wanted;
+}
+
+int32_t dialect_translate_result(Opcode wanted, Opcode sent, int32_t code)
+{
+    if (wanted == OP_CHECK_NOT_EXISTS && sent == OP_EXISTS && (code == ZOK || code == ZNONODE))
+        return code == ZOK ? ZNODEEXISTS : ZOK;
+    if (wanted == OP_CREATE_IF_NOT_EXISTS && sent == OP_CREATE && code == ZNODEEXISTS)
+        return ZOK;
+    return code;
 }
 
 const char *dialect_feature_name(Feature feature)

@@ -23,10 +23,15 @@ typedef struct {
     uint32_t features; /* one bit for each Feature */
 } Dialect;
 
-/* From the data of FEATURE_FLAGS_PATH; failing that, of API_VERSION_PATH; failing both. */
+/* From the data of FEATURE_FLAGS_PATH; failing that, of API_VERSION_PATH. */
 Dialect dialect_from_flags(Bytes flags);
 Dialect dialect_from_api_version(Bytes text);
+
+/* For a server that has neither node. */
 Dialect dialect_of_zookeeper(void);
+
+/* The same, knowing the version that `srvr` gave: MultiRead came with 3.6. */
+Dialect dialect_of_zookeeper_version(const char *version);
 
 const char *dialect_feature_name(Feature feature);
 
@@ -42,6 +47,15 @@ static inline Opcode dialect_list_opcode(Dialect dialect, bool inside_multi)
         return OP_FILTERED_LIST;
     return inside_multi && !dialect.is_keeper ? OP_SIMPLE_LIST : OP_LIST;
 }
+
+/*
+ * The opcode to send for a stand-alone CheckNotExists or CreateIfNotExists: that one if the server
+ * has it, else Exists or Create. Any other opcode is returned as it is.
+ */
+Opcode dialect_substitute(Dialect dialect, Opcode wanted);
+
+/* The result that `wanted`, with any version, would have had, from that of the opcode `sent`. */
+int32_t dialect_translate_result(Opcode wanted, Opcode sent, int32_t code);
 
 /* If not, the reads must go one by one. ZooKeeper accepts watches there but never sets them. */
 static inline bool dialect_can_multi_read(Dialect dialect, bool with_watches)

@@ -33,3 +33,10 @@ void request_put_multi_end(Buffer *out)
 {
     put_multi_header(out, OP_ERROR, true);
 }
+
+void request_put_auth(Buffer *out, Bytes identity)
+{
+    buffer_put_be32(out, 0); /* type, unused */
+    request_put_string(out, bytes_of("digest"));
+    request_put_string(out, identity);
+}

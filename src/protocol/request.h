@@ -50,3 +50,6 @@ uint8_t *request_put_create(Buffer *out, Bytes path, size_t data_bytes, Acl acl)
 /* In a Multi or MultiRead, each body follows an entry header, and an end mark follows all. */
 void request_put_multi_entry(Buffer *out, Opcode opcode);
 void request_put_multi_end(Buffer *out);
+
+/* Digest authentication as "user:password". */
+void request_put_auth(Buffer *out, Bytes identity);

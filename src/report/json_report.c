@@ -13,6 +13,11 @@ static json_object *new_object(void)
     return memory_require(json_object_new_object());
 }
 
+static json_object *new_array(void)
+{
+    return memory_require(json_object_new_array());
+}
+
 static void put(json_object *object, const char *key, json_object *value)
 {
     if (json_object_object_add(object, key, memory_require(value)))
@@ -45,7 +50,7 @@ json_object *json_report_text(Bytes text)
 
 static json_object *percentiles_of(const Histogram *latency)
 {
-    json_object *list = memory_require(json_object_new_array());
+    json_object *list = new_array();
     for (size_t i = 0; i < PERCENTILE_COUNT; i++) {
         char key[16];
         snprintf(key, sizeof key, "%.2f", PERCENTILES[i]);
@@ -123,6 +128,44 @@ static json_object *client_of(const Result *result, uint64_t requests)
     return client;
 }
 
+/* Unknown is null. */
+static void put_text(json_object *object, const char *key, const char *text)
+{
+    json_object_object_add(object, key, text ? json_report_text(bytes_of(text)) : NULL);
+}
+
+static json_object *endpoint_of(const Result *result, size_t index)
+{
+    const EndpointResult *endpoint = &result->endpoints[index];
+    json_object *object = new_object(), *modes = new_array(), *features = new_array();
+    put_text(object, "host", endpoint->host);
+    put_text(object, "server_kind", endpoint->server_kind);
+    put_text(object, "server_version", endpoint->server_version);
+    put_count(object, "sessions", endpoint->sessions);
+    for (size_t i = 0; endpoint->modes && endpoint->modes[i]; i++)
+        json_object_array_add(modes, json_object_new_string(endpoint->modes[i]));
+    put(object, "modes", modes);
+    for (Feature feature = 0; feature < FEATURE_COUNT; feature++)
+        if (dialect_has(endpoint->dialect, feature))
+            json_object_array_add(features, json_object_new_string(dialect_feature_name(feature)));
+    put(object, "features", features);
+    Series series = tally_select(&result->tally, ALL_KINDS, index);
+    put_series(object, &series, result->duration_ns);
+    series_free(&series);
+    return object;
+}
+
+static json_object *outage_of(const Outage *outage)
+{
+    json_object *object = new_object();
+    put_real(object, "start_seconds", clock_seconds(outage->start_ns));
+    put_real(object, "duration_seconds", clock_seconds(outage->duration_ns));
+    put_count(object, "sessions_lost", outage->sessions_lost);
+    put_count(object, "unknown_writes", outage->unknown_writes);
+    put(object, "recovered", json_object_new_boolean(outage->recovered));
+    return object;
+}
+
 static void put_own_keys(json_object *document, const Result *result, const Series *all)
 {
     static const char *const STATUS_NAMES[] = {
@@ -130,15 +173,23 @@ static void put_own_keys(json_object *document, const Result *result, const Seri
     put_count(document, "format_version", RESULT_FORMAT_VERSION);
     put(document, "status", json_object_new_string(STATUS_NAMES[result->status]));
     if (result->status == RUN_FAILED)
-        put(document, "failure", json_report_text(bytes_of(result->failure)));
+        put_text(document, "failure", result->failure);
     if (result->name)
-        put(document, "name", json_report_text(bytes_of(result->name)));
+        put_text(document, "name", result->name);
     put_real(document, "duration_seconds", clock_seconds(result->duration_ns));
     char seed[24]; /* a string, because many readers would round a 64-bit number */
     snprintf(seed, sizeof seed, "%" PRIu64, result->seed);
     put(document, "seed", json_object_new_string(seed));
     put(document, "errors_by_code", errors_by_code(&result->tally));
     put(document, "client", client_of(result, all->latency.total + all->errors));
+
+    json_object *endpoints = new_array(), *outages = new_array();
+    for (size_t i = 0; i < result->tally.endpoint_count; i++)
+        json_object_array_add(endpoints, endpoint_of(result, i));
+    put(document, "endpoints", endpoints);
+    for (size_t i = 0; i < result->outages.count; i++)
+        json_object_array_add(outages, outage_of(&result->outages.items[i]));
+    put(document, "outages", outages);
 }
 
 void json_report_write(Buffer *out, const Result *result, json_object *settings)

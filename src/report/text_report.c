@@ -3,8 +3,11 @@
 #include <inttypes.h>
 
 #include "base/memory.h"
+#include "base/text.h"
 
 #define BYTES_PER_MIB 1048576.0
+
+enum { MAX_PRINTED_OUTAGES = 20 };
 
 static const struct {
     const char *name;
@@ -161,8 +164,59 @@ void text_report_warmup(Buffer *out, uint64_t requests)
     append_executed(out, requests);
 }
 
+void text_report_endpoint(Buffer *out, const EndpointResult *endpoint)
+{
+    buffer_printf(out, "%s: %s ", endpoint->host, endpoint->server_kind);
+    text_append_printable(
+        out, bytes_of(endpoint->server_version ? endpoint->server_version : "of unknown version"));
+    buffer_printf(out, "; sessions: %zu; modes: %s", endpoint->sessions,
+                  endpoint->modes[0] ? "" : "plain");
+    for (size_t i = 0; endpoint->modes[i]; i++)
+        buffer_printf(out, "%s%s", i ? ", " : "", endpoint->modes[i]);
+    const char *separator = "; features: ";
+    for (Feature feature = 0; feature < FEATURE_COUNT; feature++) {
+        if (dialect_has(endpoint->dialect, feature)) {
+            buffer_printf(out, "%s%s", separator, dialect_feature_name(feature));
+            separator = ", ";
+        }
+    }
+    buffer_printf(out, "\n");
+}
+
+static void append_endpoints(Buffer *out, const Result *result)
+{
+    buffer_printf(out, "\nPer-endpoint breakdown:\n");
+    for (size_t i = 0; i < result->tally.endpoint_count; i++) {
+        Series series = tally_select(&result->tally, ALL_KINDS, i);
+        buffer_printf(out, "  %s: ", result->endpoints[i].host);
+        append_summary(out, &series, result->duration_ns);
+        buffer_printf(out, "\n");
+        series_free(&series);
+    }
+}
+
+static void append_outages(Buffer *out, const OutageLog *outages)
+{
+    if (outages->count)
+        buffer_printf(out, "\nOutages:\n");
+    for (size_t i = 0; i < outages->count && i < MAX_PRINTED_OUTAGES; i++) {
+        const Outage *outage = &outages->items[i];
+        buffer_printf(out,
+                      "  at %.3f s: no service for %.3f s%s; sessions lost: %" PRIu64
+                      "; writes of unknown outcome: %" PRIu64 "\n",
+                      clock_seconds(outage->start_ns), clock_seconds(outage->duration_ns),
+                      outage->recovered ? "" : ", until the run ended", outage->sessions_lost,
+                      outage->unknown_writes);
+    }
+    if (outages->count > MAX_PRINTED_OUTAGES)
+        buffer_printf(out, "  and %zu more, which the JSON lists\n",
+                      outages->count - MAX_PRINTED_OUTAGES);
+}
+
 void text_report_final(Buffer *out, const Result *result)
 {
     append_cumulative(out, result);
-    buffer_printf(out, "Measured for %.3f s.\n", clock_seconds(result->duration_ns));
+    append_endpoints(out, result);
+    append_outages(out, &result->outages);
+    buffer_printf(out, "\nMeasured for %.3f s.\n", clock_seconds(result->duration_ns));
 }

@@ -8,5 +8,8 @@
 void text_report_periodic(Buffer *out, const Result *so_far, const Tally *period,
                           int64_t period_ns);
 
+/* One line: what server it is, and how the sessions speak to it. */
+void text_report_endpoint(Buffer *out, const EndpointResult *endpoint);
+
 void text_report_warmup(Buffer *out, uint64_t requests);
 void text_report_final(Buffer *out, const Result *result);

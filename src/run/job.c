@@ -12,11 +12,9 @@ enum { MAX_LISTED_ROOTS = 10 };
 static void refuse_unbuilt_keys(ConfigNode *root)
 {
     static const char *const KEYS[] = {"rate",      "arrival",       "max_in_flight", "rate_stage",
-                                       "threshold", "find_max_rate", "replay",        "openSSL"};
+                                       "threshold", "find_max_rate", "replay"};
     for (size_t i = 0; i < COUNT_OF(KEYS); i++)
         config_refuse_unbuilt(root, KEYS[i]);
-    if (config_boolean(config_child(root, "enable_tracing"), false))
-        config_refuse_unbuilt(root, "enable_tracing");
     ConfigNode *storage = config_child(root, "storage");
     if (storage)
         config_warn(storage, "ignored: it is for --storage, which works only inside ClickHouse");
@@ -94,10 +92,15 @@ void job_print_plan(const Job *job)
         log_line("Name: %s", job->name);
     for (size_t i = 0; i < job->endpoints.count; i++) {
         const Endpoint *endpoint = &job->endpoints.items[i];
-        log_line(
-            "Endpoint %s: sessions %zu; timeouts: connection %d ms, operation %d ms, session %d ms",
-            endpoint->label, endpoint->sessions, endpoint->connection_timeout_ms,
-            endpoint->operation_timeout_ms, endpoint->session_timeout_ms);
+        Buffer wanted = {0};
+        for (const char *const *mode = endpoint->mode_names; *mode; mode++)
+            buffer_printf(&wanted, ", %s", *mode);
+        log_line("Endpoint %s: sessions %zu%s; timeouts: connection %d ms, operation %d ms, "
+                 "session %d ms",
+                 endpoint->label, endpoint->sessions, buffer_text(&wanted),
+                 endpoint->connection_timeout_ms, endpoint->operation_timeout_ms,
+                 endpoint->session_timeout_ms);
+        buffer_free(&wanted);
     }
     log_line("Concurrency: %zu, pipeline depth: %zu, threads: %zu", job->engine.workers,
              job->engine.pipeline_depth, job->engine.threads);

@@ -120,7 +120,7 @@ bool measure_load(const EngineSettings *settings, Pool *pool, const RequestSourc
     collect(&supervisor);
     tally_free(&supervisor.period);
     int64_t ended_ns;
-    bool ok = engine_finish(supervisor.engine, &ended_ns, error);
+    bool ok = engine_finish(supervisor.engine, &ended_ns, &result->outages, error);
     result->duration_ns = clock_later(0, ended_ns - supervisor.measure_from_ns);
     return ok;
 }

@@ -1,6 +1,9 @@
 #include "run/run.h"
 
+#include <stdlib.h>
+
 #include "base/interrupt.h"
+#include "client/four_letter.h"
 #include "client/subtree.h"
 #include "report/log.h"
 #include "report/text_report.h"
@@ -20,11 +23,33 @@ typedef struct {
     bool touched_tree, loaded;
 } Run;
 
+static void describe_endpoint(EndpointResult *result, const Session *session)
+{
+    const Endpoint *endpoint = session_endpoint(session);
+    result->dialect = session->dialect;
+    result->server_version = endpoint->server_version[0] ? endpoint->server_version : NULL;
+    if (session->dialect.is_keeper)
+        result->server_kind = "ClickHouse Keeper";
+    else
+        result->server_kind = result->server_version ? "ZooKeeper" : "ZooKeeper-compatible";
+    result->modes = endpoint->mode_names; /* no session is open without them all */
+    Buffer line = {0};
+    text_report_endpoint(&line, result);
+    log_block(&line);
+}
+
 static bool connect_all(Run *run, Error *error)
 {
+    EndpointList *endpoints = &run->job->endpoints;
     log_line("---- Creating connections ----");
-    return endpoints_resolve(&run->job->endpoints, error) &&
-           pool_init(&run->pool, &run->job->endpoints, error) && pool_connect(&run->pool, error);
+    if (!endpoints_resolve(endpoints, error) || !pool_init(&run->pool, endpoints, error))
+        return false;
+    four_letter_identify(endpoints, &run->pool.loop);
+    if (!pool_connect(&run->pool, error))
+        return false;
+    for (size_t i = 0; i < endpoints->count; i++)
+        describe_endpoint(&run->result.endpoints[i], pool_first_session(&run->pool, i));
+    return true;
 }
 
 /* A benchmark never changes its load silently. */
@@ -119,6 +144,10 @@ bool run_job(Job *job, Error *error)
                           .seed = job->workload.seed,
                           .threads = job->engine.threads}};
     tally_init(&run.result.tally, job->endpoints.count);
+    run.result.endpoints = memory_zeroed(job->endpoints.count, sizeof(EndpointResult));
+    for (size_t i = 0; i < job->endpoints.count; i++)
+        run.result.endpoints[i] = (EndpointResult){.host = job->endpoints.items[i].label,
+                                                   .sessions = job->endpoints.items[i].sessions};
     bool ok = connect_all(&run, error) && prepare(&run, error) && load(&run, error);
     if (!run.loaded && interrupt_received()) {
         log_line("Stopping launch of queries. %s received.", interrupt_received());
@@ -141,5 +170,7 @@ bool run_job(Job *job, Error *error)
         clean_up(&run);
     pool_free(&run.pool);
     tally_free(&run.result.tally);
+    outage_log_free(&run.result.outages);
+    free(run.result.endpoints);
     return ok;
 }

@@ -1,9 +1,22 @@
 /* What a run found. Every report is made from this alone. */
 #pragma once
 
+#include "protocol/dialect.h"
+#include "stats/outages.h"
 #include "stats/tally.h"
 
 typedef enum { RUN_COMPLETED, RUN_INTERRUPTED, RUN_FAILED } RunStatus;
+
+/* Its counts are in the tally, under the same index. */
+typedef struct {
+    const char *host;
+    size_t sessions;
+    /* The rest is NULL or empty if no session was opened. */
+    const char *server_kind;
+    const char *server_version; /* also NULL if the server did not tell */
+    const char *const *modes;   /* ends with NULL */
+    Dialect dialect;
+} EndpointResult;
 
 /* Strings are borrowed. */
 typedef struct {
@@ -14,6 +27,8 @@ typedef struct {
     int64_t duration_ns;  /* from then to the last reply */
     uint64_t seed;
     Tally tally;
+    EndpointResult *endpoints; /* as many as the tally has */
+    OutageLog outages;
     size_t threads;
     int64_t cpu_ns; /* this process's user and system time during the measurement */
 } Result;
