@@ -1,0 +1,57 @@
+"""The shipped examples, and configs published by others, run as they are."""
+
+import re
+
+import pytest
+from harness import CHECKOUT
+from workloads import assert_healthy
+
+SAMPLES = CHECKOUT.parent / "shared" / "samples" / "configs"
+MIXED_MULTI = SAMPLES / "stress_prod_mix_early.yaml"
+TEMPLATE = SAMPLES / "suite_multi_read.yaml.jinja"
+
+needs_samples = pytest.mark.skipif(not SAMPLES.is_dir(), reason="the sample configs are absent")
+
+
+def each_config(paths):
+    return pytest.mark.parametrize("path", sorted(paths), ids=lambda path: path.name)
+
+
+@pytest.fixture
+def run_cleanly(bench, server, witness):
+    """Runs a config that must succeed and leave the server as it was."""
+
+    def run(config, iterations):
+        before = set(witness.get_children("/"))
+        result = bench.measure(server, config, "-i", iterations)
+        assert_healthy(result)
+        assert set(witness.get_children("/")) == before
+        return result
+
+    return run
+
+
+@each_config((CHECKOUT / "examples").glob("*.yaml"))
+def test_an_example_runs_without_warnings(run_cleanly, path):
+    result = run_cleanly(path, 500)
+    assert result.json["ops"] > 0
+    assert "Warning" not in result.stderr
+
+
+@needs_samples
+@each_config(set(SAMPLES.glob("*.yaml")) - {MIXED_MULTI})
+def test_a_sample_runs_unchanged(run_cleanly, path):
+    assert run_cleanly(path, 1500).json["ops"] == 1500
+
+
+@needs_samples
+def test_the_sample_whose_multi_mixes_reads_and_writes_is_refused(refused):
+    assert re.search(r"early\.yaml:\d+: .* cannot mix reads and writes", refused(MIXED_MULTI))
+
+
+@needs_samples
+def test_the_suite_template_runs_once_rendered(run_cleanly, server):
+    values = {"config_concurrency": 8, "config_iterations": 500, "keeper_ports[k]": server.port}
+    text = re.sub(r"\{%.*?%\}", "", TEMPLATE.read_text())
+    text = re.sub(r"\{\{ (.*?) \}\}", lambda match: str(values[match[1]]), text)
+    assert run_cleanly(text, 500).json["ops"] == 500
