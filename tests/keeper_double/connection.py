@@ -1,0 +1,191 @@
+"""One client: its handshake, its requests, and the replies with their faults."""
+
+import asyncio
+import dataclasses
+import struct
+import time
+
+from .decoding import RequestDecoder, take_greeting
+from .framing import pack_frame, pack_frames
+from .protocol import (
+    INT, LONG, WATCH_EVENT, WATCH_XID, Error, Incomplete, Op, Violation, pack_bytes, pack_text,
+)
+from .session import Session
+
+REJECTED_VERSION = 42
+DEFAULT_TIMEOUT_MS = 30000
+CONNECTED = 3
+ABSURD = 2**31 - 1
+ODD_CUTS = (1, 3, 6, 13, 21, 22, 47)
+READ_SIZE = 1 << 18
+
+
+class HangUp(Exception):
+    """The server ends the connection, through no fault of the client."""
+
+
+class Connection:
+    def __init__(self, double, reader, writer):
+        self.version = None
+        self.granted = self.compression = self.xid64 = self.tracing = self.said_close = False
+        self.open = True
+        self.requests = 0
+        self.double, self.reader, self.writer = double, reader, writer
+        self.session = None
+        self.timeout_seconds = DEFAULT_TIMEOUT_MS / 1000
+        self.last_heard = time.monotonic()
+        self.inbox = bytearray()
+        self.outbox = asyncio.Queue()  # of (when due, bytes, one at a time?); None ends it
+
+    @property
+    def identity(self):
+        return self.session and self.session.identity
+
+    async def serve(self):
+        sender = asyncio.create_task(self.send_replies())
+        try:
+            await self.converse()
+        except Violation as violation:
+            self.double.violations.append(str(violation))
+        except (HangUp, OSError):  # which includes the timeout of a silent client
+            pass
+        except Exception as error:  # a bug here must fail the test, not pass for a network fault
+            self.double.violations.append(f"the double itself failed: {error!r}")
+            raise
+        finally:
+            self.open = False
+            self.outbox.put_nowait(None)
+            self.leave_session()
+        await sender
+
+    async def converse(self):
+        greeting = await self.receive(take_greeting)
+        if isinstance(greeting, str):
+            self.post(self.double.answer_word(greeting).encode())
+            return
+        decoder = RequestDecoder(self.shake_hands(greeting), self.double.flags)
+        while True:
+            self.answer(await self.receive(decoder.take))
+
+    async def receive(self, take):
+        while True:
+            try:
+                return take(self.inbox)
+            except Incomplete:
+                async with asyncio.timeout(self.timeout_seconds):
+                    data = await self.reader.read(READ_SIZE)
+            if not data:
+                raise HangUp
+            self.inbox += data
+            self.last_heard = time.monotonic()
+
+    def shake_hands(self, asked):
+        """Returns the handshake as granted."""
+        double = self.double
+        self.version = asked.version
+        double.connections.append(self)
+        if asked.xid64 and not double.allow_xid_64 or asked.last_zxid > double.tree.zxid:
+            raise HangUp
+        faults = {fault.kind for fault in double.faults if fault.strikes_handshake(asked)}
+        if "no_compression" in faults:
+            asked = dataclasses.replace(asked, version=0, compression=False)
+        least, most = double.session_timeout_ms
+        timeout_ms = min(max(asked.timeout_ms or DEFAULT_TIMEOUT_MS, least), most)
+        number = len(double.connections)
+        version = REJECTED_VERSION if "reject_handshake" in faults else asked.version
+        fields = struct.pack(">iiq", version, timeout_ms, number) + pack_bytes(bytes(16))
+        self.post(pack_bytes(fields))
+        if version == REJECTED_VERSION:
+            raise HangUp
+        self.granted = True
+        self.compression, self.xid64, self.tracing = asked.compression, asked.xid64, asked.tracing
+        self.timeout_seconds = timeout_ms / 1000
+        self.session = Session(number, double.tree, self, double.acls)
+        return asked
+
+    def leave_session(self):
+        if self.session:
+            tree = self.double.tree
+            tree.forget(self)
+            left = self.last_heard + self.timeout_seconds - time.monotonic()
+            asyncio.get_running_loop().call_later(left, tree.remove_ephemerals, self.session.number)
+
+    def answer(self, request):
+        double = self.double
+        self.requests += 1
+        double.record(request)
+        if request.opcode == Op.CLOSE:
+            self.said_close = True
+            self.end_session()
+        faults = {fault.kind: fault for fault in double.faults
+                  if fault.strikes_request(request, self.compression)}
+        if "hang_up" in faults:
+            raise HangUp
+        if "error" in faults:
+            error, body = faults["error"].value, b""
+        else:
+            error, body = self.session.execute(request)
+        if "never_answer" not in faults:
+            self.reply(request.opcode, request.xid, double.tree.zxid, error, body, faults)
+        if error == Error.SESSION_EXPIRED:
+            self.end_session()
+
+    def end_session(self):
+        self.double.tree.forget(self)
+        self.double.tree.remove_ephemerals(self.session.number)
+        raise HangUp
+
+    def notify(self, kind, path):
+        body = INT.pack(kind) + INT.pack(CONNECTED) + pack_text(path)
+        self.reply(WATCH_EVENT, WATCH_XID, -1, 0, body, {})
+
+    def reply(self, opcode, xid, zxid, error, body, faults):
+        if "wrong_xid" in faults:
+            xid = faults["wrong_xid"].value_or(xid ^ 1 << 30)
+        content = (LONG if self.xid64 else INT).pack(xid) + LONG.pack(zxid) + INT.pack(error) + body
+        if "truncated_body" in faults:  # without a body, the header loses a byte
+            content = content[:-max(len(body) // 2, 1)]
+        length = len(content)
+        if "absurd_length" in faults:
+            length = faults["absurd_length"].value_or(ABSURD)
+        packet = INT.pack(length) + content
+        self.double.bytes_out[opcode] += len(packet)
+        self.post(self.compress(packet, faults) if self.compression else packet,
+                  self.double.delay_seconds, "byte_by_byte" in faults)
+
+    @staticmethod
+    def compress(packet, faults):
+        if "absurd_frame" in faults:
+            return pack_frame(packet, faults["absurd_frame"].value_or(ABSURD))
+        frames = pack_frames(packet, (*ODD_CUTS, len(packet) - 1) if "odd_frames" in faults else ())
+        if "bad_checksum" in faults:
+            return bytes([frames[0] ^ 1]) + frames[1:]
+        return frames
+
+    def post(self, data, delay=0, byte_by_byte=False):
+        self.outbox.put_nowait((time.monotonic() + delay, data, byte_by_byte))
+
+    async def send_replies(self):
+        batch = []
+
+        def flush():
+            if batch and not self.writer.is_closing():
+                self.writer.write(b"".join(batch))
+            batch.clear()
+
+        while not self.writer.is_closing() and (item := await self.outbox.get()):
+            due, data, byte_by_byte = item
+            if due > time.monotonic():
+                flush()
+                await asyncio.sleep(due - time.monotonic())
+            if byte_by_byte:
+                for index in range(len(data)):
+                    flush()
+                    await asyncio.sleep(0)
+                    batch.append(data[index:index + 1])
+            else:
+                batch.append(data)
+            if self.outbox.empty():
+                flush()
+        flush()
+        self.writer.close()
