@@ -201,6 +201,15 @@ TEST(keep_count_holds_under_pipelining_and_failures)
     assert_in_range(simulate(requests, 0.3)->count, 202 - 32, 202 + 32);
 }
 
+TEST(creates_in_flight_count_towards_keep_count)
+{
+    Planner *planner = only_worker("create: {path: /a, tag: initial, keep_count: 15}");
+    int size = 10;
+    for (int i = 0; i < 12; i++)
+        size += next(planner)->flight.kind == KIND_CREATE ? 1 : -1;
+    assert_in_range(size, 14, 16);
+}
+
 TEST(keep_count_auto_stays_within_one_of_the_starting_size)
 {
     Planner *planner = only_worker("create: {path: /a, tag: initial, keep_count: auto}");
