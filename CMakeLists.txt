@@ -15,7 +15,7 @@ add_compile_definitions(_GNU_SOURCE KEEPER_BENCH_VERSION="${PROJECT_VERSION}")
 if(SANITIZE)
   add_compile_options(-fsanitize=${SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer -O1)
   add_link_options(-fsanitize=${SANITIZE})
-else()
+elseif(CMAKE_BUILD_TYPE STREQUAL Release)
   # A request crosses five modules; without link-time inlining it costs noticeably more.
   include(CheckIPOSupported)
   check_ipo_supported(RESULT HAS_LTO)
@@ -45,3 +45,4 @@ endif()
 
 add_subdirectory(bench EXCLUDE_FROM_ALL)
 add_subdirectory(tests EXCLUDE_FROM_ALL)
+add_subdirectory(tests/fuzz EXCLUDE_FROM_ALL)

@@ -4,14 +4,19 @@
 #   make demo     benchmark a temporary ZooKeeper
 #   make test     run all tests, also under the sanitizers
 #   make bench    measure this program's own cost beside other clients
+#   make fuzz     run each fuzzer for FUZZ_SECONDS
+#   make test-clickhouse   check the Keeper double with the real ClickHouse client (needs npm)
 #   make lint     check formatting, static analysis, warnings and types
 #   make format   reformat the C files
 
 PYTHON ?= /usr/bin/python3
+FUZZ_SECONDS ?= 60
 JOBS ?= $(shell nproc)
 MAKEFLAGS += --no-print-directory
 export PYTHONDONTWRITEBYTECODE = 1
 
+MEMORY_SANITIZERS = address,undefined
+FUZZ_SANITIZERS = fuzzer-no-link,$(MEMORY_SANITIZERS)
 C_FILES = $(shell find src tests bench -name '*.[ch]')
 
 # $(call build,FOLDER,CMAKE OPTIONS,TARGETS)
@@ -23,7 +28,7 @@ check = $(call build,$(1),$(2),test-programs) && \
 	ctest --test-dir $(1)/tests --output-on-failure --no-tests=error -j $(JOBS) && \
 	$(PYTHON) -m pytest -q --build-dir $(1) $(3)
 
-.PHONY: all demo test bench lint format clean
+.PHONY: all demo test test-clickhouse fuzz bench lint format clean
 
 all:
 	@scripts/packages.sh check build
@@ -37,8 +42,22 @@ demo:
 test:
 	@scripts/packages.sh install build demo test
 	@$(call check,build,,)
-	@$(call check,build/asan,-DSANITIZE=address$(COMMA)undefined,)
+	@$(call check,build/asan,-DSANITIZE=$(MEMORY_SANITIZERS),)
 	@$(call check,build/tsan,-DSANITIZE=thread,-m threaded)
+
+test-clickhouse:
+	@scripts/packages.sh install build demo test
+	test -d build/chdb/node_modules/chdb || npm install --prefix build/chdb chdb@3.4.0
+	NODE_PATH=$(CURDIR)/build/chdb/node_modules $(PYTHON) -m pytest -q tests/clickhouse/check_*.py
+
+fuzz:
+	@scripts/packages.sh install build fuzz
+	@$(call build,build/fuzz,-DCMAKE_C_COMPILER=clang -DSANITIZE=$(FUZZ_SANITIZERS),fuzzers)
+	@cd build/fuzz && for name in $(basename $(notdir $(wildcard tests/fuzz/fuzz_*.c))); do \
+		mkdir -p corpus/$$name && \
+		tests/fuzz/$$name -max_total_time=$(FUZZ_SECONDS) -verbosity=0 -print_final_stats=1 \
+			corpus/$$name || exit 1; \
+	done
 
 bench:
 	@scripts/packages.sh install build demo bench
@@ -58,5 +77,3 @@ format:
 
 clean:
 	rm -rf build
-
-COMMA = ,

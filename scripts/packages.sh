@@ -12,7 +12,8 @@ packages_of() {
     demo) echo python3 zookeeper default-jre-headless ;;
     test) echo libcmocka-dev python3-pytest python3-kazoo python3-yaml python3-lz4 openssl \
         libhdrhistogram-java default-jdk-headless ;;
-    bench) echo libzookeeper-mt-dev util-linux ;;
+    fuzz) echo clang libclang-rt-dev ;;
+    bench) echo libzookeeper-mt-dev util-linux openssl ;;
     lint) echo clang-format clang-tidy flake8 mypy libcmocka-dev libzookeeper-mt-dev ;;
     *) echo "packages.sh: unknown group '$1'" >&2 && exit 2 ;;
     esac

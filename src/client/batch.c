@@ -80,7 +80,8 @@ bool batcher_create(Batcher *batcher, Bytes path, Bytes data)
 {
     if (!begin_entry(batcher, path, data.size))
         return false;
-    memcpy(request_put_create(&batcher->entries, path, data.size, session_acl(batcher->session)),
+    memcpy(request_put_create(&batcher->entries, path, data.size, session_acl(batcher->session),
+                              CREATE_PERSISTENT),
            data.data, data.size);
     return true;
 }

@@ -20,6 +20,15 @@ static void skip_names(Cursor *cursor)
         reply_take_string(cursor);
 }
 
+static void skip_acls(Cursor *cursor)
+{
+    for (uint32_t left = reply_take_count(cursor); left; left--) {
+        cursor_be32(cursor);
+        reply_take_string(cursor);
+        reply_take_string(cursor);
+    }
+}
+
 static inline void skip_body(Cursor *cursor, Opcode opcode)
 {
     switch (opcode) {
@@ -44,6 +53,13 @@ static inline void skip_body(Cursor *cursor, Opcode opcode)
     case OP_FILTERED_LIST:
         skip_names(cursor);
         cursor_take(cursor, STAT_BYTES);
+        break;
+    case OP_GET_ACL:
+        skip_acls(cursor);
+        cursor_take(cursor, STAT_BYTES);
+        break;
+    case OP_ADD_WATCH:
+        cursor_be32(cursor);
         break;
     case OP_REMOVE:
     case OP_REMOVE_RECURSIVE:

@@ -1,8 +1,8 @@
 #include "protocol/request.h"
 
-enum { ALL_PERMISSIONS = 31, PERSISTENT = 0 };
+enum { ALL_PERMISSIONS = 31 };
 
-uint8_t *request_put_create(Buffer *out, Bytes path, size_t data_bytes, Acl acl)
+uint8_t *request_put_create(Buffer *out, Bytes path, size_t data_bytes, Acl acl, CreateFlags flags)
 {
     request_put_string(out, path);
     buffer_put_be32(out, (int32_t)data_bytes);
@@ -12,7 +12,7 @@ uint8_t *request_put_create(Buffer *out, Bytes path, size_t data_bytes, Acl acl)
     buffer_put_be32(out, ALL_PERMISSIONS);
     request_put_string(out, acl == ACL_OPEN ? bytes_of("world") : bytes_of("auth"));
     request_put_string(out, acl == ACL_OPEN ? bytes_of("anyone") : bytes_of(""));
-    buffer_put_be32(out, PERSISTENT);
+    buffer_put_be32(out, (int32_t)flags);
     return out->data + data_offset;
 }
 

@@ -9,6 +9,8 @@ enum { ANY_VERSION = -1 };
 /* Who may use a new node: everyone, or only the identity that the session has proved. */
 typedef enum { ACL_OPEN, ACL_CREATOR } Acl;
 
+typedef enum { CREATE_PERSISTENT = 0, CREATE_EPHEMERAL = 1, CREATE_SEQUENTIAL = 2 } CreateFlags;
+
 static inline void request_put_string(Buffer *out, Bytes text)
 {
     uint8_t *at = buffer_extend(out, 4 + text.size);
@@ -45,7 +47,7 @@ static inline uint8_t *request_put_set(Buffer *out, Bytes path, size_t data_byte
     return at + 4;
 }
 
-uint8_t *request_put_create(Buffer *out, Bytes path, size_t data_bytes, Acl acl);
+uint8_t *request_put_create(Buffer *out, Bytes path, size_t data_bytes, Acl acl, CreateFlags flags);
 
 /* In a Multi or MultiRead, each body follows an entry header, and an end mark follows all. */
 void request_put_multi_entry(Buffer *out, Opcode opcode);

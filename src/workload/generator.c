@@ -30,9 +30,10 @@ static inline void put_body(Planner *planner, Session *session, const Plan *plan
     } else if (opcode == OP_SET || opcode == OP_CREATE) {
         const StringGetter *data = &step->spec->data;
         size_t length = integer_getter_draw(data->length, &planner->random);
-        uint8_t *place = opcode == OP_SET
-                             ? request_put_set(out, path, length, ANY_VERSION)
-                             : request_put_create(out, path, length, session_acl(session));
+        uint8_t *place =
+            opcode == OP_SET
+                ? request_put_set(out, path, length, ANY_VERSION)
+                : request_put_create(out, path, length, session_acl(session), CREATE_PERSISTENT);
         string_getter_fill(data, &planner->random, place, length);
     } else {
         request_put_read(out, opcode, path, step->watch);

@@ -1,0 +1,10 @@
+# Linking needs clang and -DSANITIZE=fuzzer-no-link,...; elsewhere these only reach the linter.
+add_custom_target(fuzzers)
+file(GLOB FUZZERS CONFIGURE_DEPENDS fuzz_*.c)
+foreach(source ${FUZZERS})
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE core)
+  target_link_options(${name} PRIVATE -fsanitize=fuzzer)
+  add_dependencies(fuzzers ${name})
+endforeach()
