@@ -26,7 +26,7 @@ build = cmake -S . -B $(1) $(2) --log-level=WARNING >/dev/null && \
 # $(call check,FOLDER,CMAKE OPTIONS,PYTEST OPTIONS)
 check = $(call build,$(1),$(2),test-programs) && \
 	ctest --test-dir $(1)/tests --output-on-failure --no-tests=error -j $(JOBS) && \
-	$(PYTHON) -m pytest -q --build-dir $(1) $(3)
+	$(PYTHON) -m pytest -q --build-dir=$(1) $(3)
 
 .PHONY: all demo test test-clickhouse fuzz bench lint format clean
 

@@ -16,6 +16,7 @@ add_compile_options(-O0 -Wall -Wextra -Wshadow -Wno-unused-parameter)
 file(GLOB SUPPORT CONFIGURE_DEPENDS unit/support/*.c)
 add_library(unit_support STATIC ${SUPPORT})
 target_include_directories(unit_support PUBLIC unit)
+target_compile_definitions(unit_support PUBLIC TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")
 target_link_libraries(unit_support PUBLIC core PkgConfig::CMOCKA)
 
 add_executable(histogram_tool unit/stats/histogram_tool.c)

@@ -8,6 +8,7 @@ import pytest
 pytest.register_assert_rewrite("harness")
 
 from harness import Bench, connect  # noqa: E402
+from keeper_double import KeeperDouble  # noqa: E402
 from servers import NullServer, ZooKeeper  # noqa: E402
 
 
@@ -36,10 +37,15 @@ def zookeeper(tmp_path_factory):
         yield running
 
 
-@pytest.fixture
-def server(zookeeper):
+@pytest.fixture(params=["zookeeper", "keeper_double"])
+def server(request):
     """A server that keeps a tree. Tests that hold for any such server use this one."""
-    return zookeeper
+    if request.param == "zookeeper":
+        yield request.getfixturevalue("zookeeper")
+        return
+    with KeeperDouble() as double:
+        yield double
+    assert double.violations == []
 
 
 @pytest.fixture

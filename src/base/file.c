@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -11,7 +12,7 @@
 #include "base/memory.h"
 #include "base/random.h"
 
-enum { READ_STEP_BYTES = 64 << 10 };
+enum { READ_STEP_BYTES = 64 << 10, MAX_LINK_HOPS = 40 };
 
 bool file_read(const char *path, size_t max_bytes, Buffer *content, Error *error)
 {
@@ -48,22 +49,39 @@ static int write_and_close(int fd, Bytes content, bool durable)
     return close(fd) && !code ? errno : code;
 }
 
+/* Unlike realpath, it also follows a link to a file that does not exist yet. */
+static char *follow_links(const char *path)
+{
+    char *current = memory_format("%s", path), target[PATH_MAX];
+    for (int hops = 0; hops < MAX_LINK_HOPS; hops++) {
+        ssize_t length = readlink(current, target, sizeof target);
+        if (length <= 0)
+            break;
+        char *next =
+            memory_format("%.*s%.*s", target[0] == '/' ? 0 : file_directory_length(current),
+                          current, (int)length, target);
+        free(current);
+        current = next;
+    }
+    return current;
+}
+
 /* Writes a new file beside the target and, with `commit`, renames it. Returns 0 or an errno. */
 static int write_beside(const char *path, const struct stat *existing, Bytes content, bool commit)
 {
-    char *resolved = realpath(path, NULL);
-    const char *target = resolved ? resolved : path;
+    char *target = follow_links(path);
     char *temporary = memory_format("%.*s.keeper-bench-%016" PRIx64, file_directory_length(target),
                                     target, random_fresh_seed());
-    int fd = open(temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
-                  existing ? existing->st_mode & 0777 : 0666);
+    int fd = open(temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (fd >= 0 && existing)
+        fchmod(fd, existing->st_mode & 0777); /* where it fails, there are no modes */
     int code = fd < 0 ? errno : write_and_close(fd, content, commit);
     if (!code && commit && rename(temporary, target))
         code = errno;
     if (fd >= 0 && (code || !commit))
         unlink(temporary);
     free(temporary);
-    free(resolved);
+    free(target);
     return code;
 }
 

@@ -19,7 +19,7 @@ from keeper_double.decoding import RequestDecoder, take_greeting
 from keeper_double.framing import FrameReader, pack_frame, pack_frames
 from keeper_double.protocol import enabled_flags
 
-CAPTURES = Path(__file__).resolve().parents[3] / "shared" / "samples" / "captures"
+CAPTURES = Path(__file__).resolve().parents[1] / "data" / "captures"
 needs_captures = pytest.mark.skipif(not CAPTURES.is_dir(), reason="the captures are absent")
 
 

@@ -107,3 +107,16 @@ TEST(an_extension_belongs_to_the_last_name)
     assert_string_equal(file_extension("a.d/b"), "");
     assert_string_equal(file_extension("a/.hidden"), "");
 }
+
+TEST(a_link_to_a_missing_file_is_followed_and_permissions_are_kept)
+{
+    Error error;
+    struct stat status;
+    assert_int_equal(symlink("target", "link"), 0);
+    assert_true(file_write_atomically("link", bytes_of("first"), &error));
+    assert_int_equal(chmod("target", 0666), 0);
+    assert_true(file_write_atomically("link", bytes_of("second"), &error));
+    assert_int_equal(lstat("target", &status), 0);
+    assert_int_equal(status.st_mode, S_IFREG | 0666);
+    assert_int_equal(status.st_size, strlen("second"));
+}
