@@ -20,7 +20,6 @@ from keeper_double.framing import FrameReader, pack_frame, pack_frames
 from keeper_double.protocol import enabled_flags
 
 CAPTURES = Path(__file__).resolve().parents[1] / "data" / "captures"
-needs_captures = pytest.mark.skipif(not CAPTURES.is_dir(), reason="the captures are absent")
 
 
 def packet(xid, opcode, body=b""):
@@ -57,7 +56,6 @@ def kazoo(double, **options):
         client.close()
 
 
-@needs_captures
 def test_cityhash_vectors():
     lines = (CAPTURES / "cityhash128.tsv").read_text().splitlines()
     vectors = [line.split() for line in lines if not line.startswith("#")]
@@ -68,7 +66,6 @@ def test_cityhash_vectors():
         assert cityhash128(message).hex() == expected, length
 
 
-@needs_captures
 @pytest.mark.parametrize("name", [
     "plain", "plain_filtered_list", "compression", "xid64", "compression_xid64", "tracing",
     "tracing_compression_xid64",

@@ -110,7 +110,6 @@ TEST(an_extension_belongs_to_the_last_name)
 
 TEST(a_link_to_a_missing_file_is_followed_and_permissions_are_kept)
 {
-    Error error;
     struct stat status;
     assert_int_equal(symlink("target", "link"), 0);
     assert_true(file_write_atomically("link", bytes_of("first"), &error));

@@ -91,7 +91,7 @@ TEST(a_create_has_the_bytes_that_zookeeper_accepted)
     Channel *channel = new_channel();
     channel->last_xid = 1;
     Buffer *out = channel_begin(channel, OP_CREATE);
-    memcpy(request_put_create(out, bytes_of("/a"), 2, ACL_OPEN), "hi", 2);
+    memcpy(request_put_create(out, bytes_of("/a"), 2, ACL_OPEN, CREATE_PERSISTENT), "hi", 2);
     channel_end(channel, NULL);
     assert_bytes_equal(buffer_bytes(&channel->out),
                        from_hex("00000033 00000002 00000001 000000022f61 000000026869 00000001"
