@@ -5,6 +5,13 @@
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
+/*
+ * For the few functions that run once a request: HOT_PATH inlines all that they call, so that
+ * their state stays in registers, and OFF_PATH keeps rare work out of them.
+ */
+#define HOT_PATH __attribute__((flatten))
+#define OFF_PATH __attribute__((noinline))
+
 /* Threads that write to neighbouring memory slow each other unless it is this far apart. */
 #define CACHE_LINE_BYTES 64
 

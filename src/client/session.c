@@ -30,7 +30,7 @@ static void disconnect(Session *session)
     buffer_free(&session->greeting);
 }
 
-void session_drop(Session *session)
+OFF_PATH void session_drop(Session *session)
 {
     disconnect(session);
     channel_free(&session->channel);
@@ -41,7 +41,7 @@ static bool is_own_request(const Reply *reply)
     return reply->opcode == OP_PING || reply->opcode == OP_CLOSE;
 }
 
-static void lose(Session *session, const char *reason)
+OFF_PATH static void lose(Session *session, const char *reason)
 {
     bool was_ready = session->state == SESSION_READY;
     int64_t now_ns = clock_now_ns();
@@ -206,7 +206,7 @@ static void become_ready(Session *session)
         session->handler->on_ready(session);
 }
 
-static void on_discovery_reply(Session *session, const Reply *reply)
+OFF_PATH static void on_discovery_reply(Session *session, const Reply *reply)
 {
     bool is_absent =
         reply->opcode == OP_GET && (reply->error == ZNONODE || reply->error == ZNOAUTH);
@@ -242,7 +242,7 @@ static void on_discovery_reply(Session *session, const Reply *reply)
 }
 
 /* Returns what follows the handshake's reply in `received`. */
-static Bytes read_greeting(Session *session, Bytes received, int64_t now_ns)
+OFF_PATH static Bytes read_greeting(Session *session, Bytes received, int64_t now_ns)
 {
     const Endpoint *endpoint = session_endpoint(session);
     size_t earlier_bytes = session->greeting.size;
@@ -271,7 +271,7 @@ static Bytes read_greeting(Session *session, Bytes received, int64_t now_ns)
 
 /* ---- Reading ---- */
 
-static void on_bytes(void *owner, Bytes received)
+HOT_PATH static void on_bytes(void *owner, Bytes received)
 {
     Session *session = owner;
     int64_t now_ns = clock_now_ns();

@@ -1,6 +1,6 @@
 #include "engine/control.h"
 
-void control_stop(Control *control, StopReason reason, int64_t moment_ns)
+OFF_PATH void control_stop(Control *control, StopReason reason, int64_t moment_ns)
 {
     pthread_mutex_lock(&control->lock);
     if (control->stop_reason == STOP_NONE) {
@@ -10,7 +10,7 @@ void control_stop(Control *control, StopReason reason, int64_t moment_ns)
     pthread_mutex_unlock(&control->lock);
 }
 
-void control_fail(Control *control, const Error *error)
+OFF_PATH void control_fail(Control *control, const Error *error)
 {
     pthread_mutex_lock(&control->lock);
     if (!control->failed)
@@ -31,7 +31,7 @@ void control_offer_example(Control *control, int32_t code, const Error *error)
     pthread_mutex_unlock(&control->lock);
 }
 
-void control_note_reply(Control *control, int64_t now_ns)
+OFF_PATH void control_note_reply(Control *control, int64_t now_ns)
 {
     int64_t last_ns = control->last_reply_ns;
     while (last_ns < now_ns &&
@@ -45,8 +45,8 @@ void control_note_reply(Control *control, int64_t now_ns)
     pthread_mutex_unlock(&control->lock);
 }
 
-void control_note_trouble(Control *control, int64_t now_ns, uint64_t sessions_lost,
-                          uint64_t unknown_writes)
+OFF_PATH void control_note_trouble(Control *control, int64_t now_ns, uint64_t sessions_lost,
+                                   uint64_t unknown_writes)
 {
     pthread_mutex_lock(&control->lock);
     outage_log_trouble(&control->outages, control->last_reply_ns, now_ns, sessions_lost,

@@ -75,8 +75,7 @@ static void describe_error(const LoadThread *thread, const Session *session, con
     buffer_free(&request);
 }
 
-__attribute__((noinline)) static void count_error(LoadThread *thread, const Session *session,
-                                                  const Flight *flight)
+OFF_PATH static void count_error(LoadThread *thread, const Session *session, const Flight *flight)
 {
     Control *control = thread->control;
     bool is_fatal = !control->settings.continue_on_error;
@@ -129,7 +128,7 @@ static inline void track_service(LoadThread *thread, const Flight *flight, bool 
     }
 }
 
-static void on_reply(Session *session, const Reply *reply, int64_t now_ns)
+HOT_PATH static void on_reply(Session *session, const Reply *reply, int64_t now_ns)
 {
     LoadThread *thread = ((Seat *)session->owner)->thread;
     Flight *flight = reply->context;

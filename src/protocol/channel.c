@@ -36,7 +36,7 @@ void channel_free(Channel *channel)
 
 /* ---- Sending ---- */
 
-__attribute__((noinline)) static void grow_ring(Channel *channel)
+OFF_PATH static void grow_ring(Channel *channel)
 {
     size_t capacity = channel->pending_capacity ? 2 * channel->pending_capacity : 4;
     Pending *larger = memory_zeroed(capacity, sizeof *larger);
@@ -97,7 +97,7 @@ static void put_trace_context(Buffer *out, Random *random)
 }
 
 /* Each packet gets frames of its own: Keeper would leave a second one in a frame unread. */
-__attribute__((noinline)) static void apply_mode(Channel *channel, Pending *pending)
+OFF_PATH static void apply_mode(Channel *channel, Pending *pending)
 {
     Buffer *out = &channel->out;
     if (channel->mode.tracing && channel->starts_traces && pending->context)
@@ -175,7 +175,7 @@ static void keep_leftover(Inflow *inflow)
 }
 
 /* Decodes one frame at a time, so that a few received bytes cannot expand without bound. */
-static FrameStatus refill_packets(Channel *channel, Error *error)
+OFF_PATH static FrameStatus refill_packets(Channel *channel, Error *error)
 {
     keep_leftover(&channel->packets);
     if (!channel->mode.compression)
@@ -198,7 +198,7 @@ static inline void take_oldest(Channel *channel, Reply *reply, int32_t error)
 }
 
 /* Replies come in order as a rule, but a server may skip a request or answer a ping early. */
-__attribute__((noinline)) static bool move_to_front(Channel *channel, int64_t xid)
+OFF_PATH static bool move_to_front(Channel *channel, int64_t xid)
 {
     size_t index = channel->oldest;
     while (index != channel->unstamped && pending_at(channel, index)->xid != xid)

@@ -50,7 +50,7 @@ static bool goes_as_multi(const Plan *plan, Dialect dialect)
     return dialect_can_multi_read(dialect, has_watch);
 }
 
-static void put_multi(Planner *planner, Session *session, Plan *plan)
+OFF_PATH static void put_multi(Planner *planner, Session *session, Plan *plan)
 {
     Buffer *out = channel_begin(&session->channel,
                                 plan->flight.kind == KIND_MULTI ? OP_MULTI : OP_MULTI_READ);
@@ -63,7 +63,7 @@ static void put_multi(Planner *planner, Session *session, Plan *plan)
     channel_end(&session->channel, &plan->flight);
 }
 
-static bool issue(void *planner, Session *session, Flight *flight, Error *error)
+HOT_PATH static bool issue(void *planner, Session *session, Flight *flight, Error *error)
 {
     Plan *plan = (Plan *)flight;
     if (!planner_next(planner, plan, error))

@@ -132,7 +132,7 @@ static bool append_name(Planner *planner, const RequestSpec *spec, Buffer *paths
                              bytes_after(buffer_bytes(paths), offset));
 }
 
-static Planning plan_create(Draft *draft, const RequestSpec *spec)
+OFF_PATH static Planning plan_create(Draft *draft, const RequestSpec *spec)
 {
     Share *share = share_of_created(draft->planner, spec);
     if (should_remove(draft->planner, spec, share)) {
@@ -206,7 +206,7 @@ static inline Planning plan_from_mix(Draft *draft, const RequestMix *mix,
     return NO_PATH;
 }
 
-static Planning plan_multi(Draft *draft, const RequestSpec *spec)
+OFF_PATH static Planning plan_multi(Draft *draft, const RequestSpec *spec)
 {
     bool is_drawn = spec->size.max > 0;
     size_t size =
