@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "base/memory.h"
+
 const char RANDOM_ALPHABET[] = "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
 
 uint64_t random_fresh_seed(void)
@@ -20,13 +22,24 @@ Random random_stream(uint64_t seed, RandomStream stream, uint64_t index)
     return random;
 }
 
-/* The first base-62 digits of a random fraction. Eight use 48 of its 64 bits: no visible bias. */
-static inline void spell_fraction(uint64_t fraction, uint8_t *text, size_t length)
+/* All 62 x 62 pairs of characters, so that one multiplication yields two. */
+static char pairs[RANDOM_ALPHABET_SIZE * RANDOM_ALPHABET_SIZE][2];
+
+__attribute__((constructor)) static void fill_pairs(void)
 {
-#pragma GCC unroll 8
-    for (size_t i = 0; i < length; i++) {
-        __uint128_t scaled = (__uint128_t)fraction * RANDOM_ALPHABET_SIZE;
-        text[i] = (uint8_t)RANDOM_ALPHABET[scaled >> 64];
+    for (size_t i = 0; i < COUNT_OF(pairs); i++) {
+        pairs[i][0] = RANDOM_ALPHABET[i / RANDOM_ALPHABET_SIZE];
+        pairs[i][1] = RANDOM_ALPHABET[i % RANDOM_ALPHABET_SIZE];
+    }
+}
+
+/* Eight base-62 digits of a random fraction. They use 48 of its 64 bits: no visible bias. */
+static inline void spell_fraction(uint64_t fraction, uint8_t text[8])
+{
+#pragma GCC unroll 4
+    for (size_t i = 0; i < 8; i += 2) {
+        __uint128_t scaled = (__uint128_t)fraction * COUNT_OF(pairs);
+        memcpy(text + i, pairs[scaled >> 64], 2);
         fraction = (uint64_t)scaled;
     }
 }
@@ -35,8 +48,11 @@ void random_text(Random *random, uint8_t *text, size_t length)
 {
     Random local = *random; /* stays in a register although `text` may alias anything */
     for (; length >= 8; text += 8, length -= 8)
-        spell_fraction(random_next(&local), text, 8);
-    if (length)
-        spell_fraction(random_next(&local), text, length);
+        spell_fraction(random_next(&local), text);
+    if (length) {
+        uint8_t last[8];
+        spell_fraction(random_next(&local), last);
+        memcpy(text, last, length);
+    }
     *random = local;
 }

@@ -91,7 +91,7 @@ static bool is_host_name(const char *host)
 }
 
 /* Takes host, host:port, a bare IPv6 address, [IPv6] or [IPv6]:port, each also after secure://. */
-static bool parse_address(ConfigNode *node, Bytes address, Endpoint *endpoint)
+static void parse_address(ConfigNode *node, Bytes address, Endpoint *endpoint)
 {
     static const char SCHEME[] = "secure://";
     Arena *arena = &node->config->arena;
@@ -117,18 +117,17 @@ static bool parse_address(ConfigNode *node, Bytes address, Endpoint *endpoint)
         number > UINT16_MAX) {
         /* What stands before an '@' may be a password. */
         if (memchr(address.data, '@', address.size))
-            return config_reject(node,
-                                 "a host cannot hold a user name; use the setting 'identity'");
+            else config_reject(node, "a host cannot hold a user name; use the setting 'identity'");
         return config_reject(
             node, "expected host:port or [IPv6]:port with a port from 1 to 65535, got '%.*s'",
             BYTES_SHOWN(address));
+        return;
     }
     char label[NI_MAXHOST + 16];
     snprintf(label, sizeof label, strchr(host, ':') ? "[%s]:%u" : "%s:%u", host, (unsigned)number);
     endpoint->label = arena_copy(arena, bytes_of(label));
     endpoint->host = host;
     endpoint->port = (uint16_t)number;
-    return true;
 }
 
 static bool is_same_endpoint(const Endpoint *a, const Endpoint *b)
@@ -179,7 +178,8 @@ static void read_hosts(ConfigNode *node, const Endpoint *settings, EndpointList 
     Bytes rest = bytes_of(config_string(node, ""));
     do {
         Endpoint endpoint = *settings;
-        if (parse_address(node, text_trim(text_split(&rest, ',')), &endpoint))
+        parse_address(node, text_trim(text_split(&rest, ',')), &endpoint);
+        if (endpoint.host)
             add_endpoint(node, &endpoint, list);
     } while (rest.size && !node->config->failed);
 }

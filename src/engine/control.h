@@ -10,7 +10,7 @@
 
 enum { MAX_ERROR_EXAMPLES = 10, EXAMPLES_PER_CODE = 3 };
 
-typedef struct { // NOLINT(clang-analyzer-optin.performance.Padding)
+typedef struct {
     /* Fixed once the load has started. */
     EngineSettings settings;
     const RequestSource *source;
