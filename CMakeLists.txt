@@ -24,13 +24,14 @@ endif()
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
-  libevent_core openssl yaml-0.1 expat json-c zlib liblz4)
+  libevent_core openssl yaml-0.1 expat json-c zlib liblz4 libzstd liblzma libbrotlidec snappy)
+find_package(BZip2 REQUIRED)
 
 file(GLOB_RECURSE SOURCES CONFIGURE_DEPENDS src/*.c)
 list(FILTER SOURCES EXCLUDE REGEX "/cli/main\\.c$")
 add_library(core STATIC ${SOURCES})
 target_include_directories(core PUBLIC src)
-target_link_libraries(core PUBLIC PkgConfig::LIBRARIES Threads::Threads m)
+target_link_libraries(core PUBLIC PkgConfig::LIBRARIES BZip2::BZip2 Threads::Threads m)
 
 add_executable(keeper-bench src/cli/main.c)
 target_link_libraries(keeper-bench PRIVATE core)

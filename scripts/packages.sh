@@ -8,7 +8,8 @@ set -eu
 packages_of() {
     case $1 in
     build) echo gcc libc6-dev make cmake pkgconf libevent-dev libssl-dev libyaml-dev \
-        libexpat1-dev libjson-c-dev zlib1g-dev liblz4-dev uthash-dev libxxhash-dev ;;
+        libexpat1-dev libjson-c-dev zlib1g-dev liblz4-dev libzstd-dev liblzma-dev libbz2-dev \
+        libbrotli-dev libsnappy-dev uthash-dev libxxhash-dev ;;
     demo) echo python3 zookeeper default-jre-headless ;;
     test) echo libcmocka-dev python3-pytest python3-kazoo python3-yaml python3-lz4 openssl \
         libhdrhistogram-java default-jdk-headless ;;

@@ -33,17 +33,22 @@ static bool cannot_write(const char *path, int code, Error *error)
     return error_set(error, "cannot write %s: %s", path, strerror(code));
 }
 
-/* Writes and closes. Returns 0 or an errno value. */
-static int write_and_close(int fd, Bytes content, bool durable)
+/* Returns 0 or an errno value, as does write_and_close. */
+static int write_all(int fd, Bytes content)
 {
-    int code = 0;
-    while (content.size && !code) {
+    while (content.size) {
         ssize_t written = write(fd, content.data, content.size);
         if (written >= 0)
             content = bytes_after(content, (size_t)written);
         else if (errno != EINTR)
-            code = errno;
+            return errno;
     }
+    return 0;
+}
+
+static int write_and_close(int fd, Bytes content, bool durable)
+{
+    int code = write_all(fd, content);
     if (!code && durable && fsync(fd))
         code = errno;
     return close(fd) && !code ? errno : code;
@@ -133,4 +138,48 @@ const char *file_extension(const char *path)
 {
     const char *name = path + file_directory_length(path), *dot = strrchr(name, '.');
     return dot && dot != name ? dot : name + strlen(name);
+}
+
+static const char *temporary_folder(void)
+{
+    const char *folder = getenv("TMPDIR");
+    return folder && folder[0] ? folder : "/tmp";
+}
+
+static bool cannot_write_temporary(int code, Error *error)
+{
+    return error_set(error,
+                     "cannot write a temporary file in %s: %s; set TMPDIR to a folder with room",
+                     temporary_folder(), strerror(code));
+}
+
+int file_open_temporary(Error *error)
+{
+    char *path = memory_format("%s/keeper-bench-XXXXXX", temporary_folder());
+    int fd = mkostemp(path, O_CLOEXEC);
+    if (fd < 0)
+        cannot_write_temporary(errno, error);
+    else
+        unlink(path);
+    free(path);
+    return fd;
+}
+
+bool file_write_temporary(int fd, Bytes content, Error *error)
+{
+    int code = write_all(fd, content);
+    return !code || cannot_write_temporary(code, error);
+}
+
+bool file_read_at(int fd, uint64_t offset, uint8_t *into, size_t count, Error *error)
+{
+    for (size_t done = 0; done < count;) {
+        ssize_t got = pread(fd, into + done, count - done, (off_t)(offset + done));
+        if (got > 0)
+            done += (size_t)got;
+        else if (got == 0 || errno != EINTR)
+            return error_set(error, "cannot read: %s",
+                             got ? strerror(errno) : "the file is cut short");
+    }
+    return true;
 }

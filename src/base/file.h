@@ -23,3 +23,10 @@ int file_directory_length(const char *path);
 
 /* The end of the path from its name's last dot on, or its very end if there is none. */
 const char *file_extension(const char *path);
+
+/* A file without a name in $TMPDIR, else /tmp; it is gone once closed. -1 on failure. */
+int file_open_temporary(Error *error);
+bool file_write_temporary(int fd, Bytes content, Error *error);
+
+/* Reads exactly `count` bytes at `offset`. */
+bool file_read_at(int fd, uint64_t offset, uint8_t *into, size_t count, Error *error);

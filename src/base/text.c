@@ -45,6 +45,16 @@ Bytes text_trim(Bytes text)
     return text;
 }
 
+bool text_is_word(Bytes text, const char *word)
+{
+    size_t i = 0;
+    while (i < text.size && word[i] &&
+           (text.data[i] == (uint8_t)word[i] ||
+            tolower(text.data[i]) == tolower((unsigned char)word[i])))
+        i++;
+    return i == text.size && word[i] == '\0';
+}
+
 Bytes text_split(Bytes *rest, char separator)
 {
     const uint8_t *found = memchr(rest->data, separator, rest->size);

@@ -11,6 +11,9 @@ void text_append_valid(Buffer *out, Bytes text);
 
 Bytes text_trim(Bytes text);
 
+/* Compares without regard to letter case. */
+bool text_is_word(Bytes text, const char *word);
+
 /* Takes from `*rest` up to and including the next `separator`, and returns what was before it. */
 Bytes text_split(Bytes *rest, char separator);
 

@@ -3,6 +3,76 @@
 #include <assert.h>
 
 #include "base/memory.h"
+#include "base/text.h"
+
+/* Searched from the top, so the common ones come first. */
+static const struct {
+    int32_t code;
+    const char *name;
+} OPCODES[] = {
+    {OP_GET, "Get"},
+    {OP_CREATE, "Create"},
+    {OP_REMOVE, "Remove"},
+    {OP_LIST, "List"},
+    {OP_SET, "Set"},
+    {OP_EXISTS, "Exists"},
+    {OP_MULTI, "Multi"},
+    {OP_CHECK, "Check"},
+    {OP_FILTERED_LIST, "FilteredList"},
+    {OP_MULTI_READ, "MultiRead"},
+    {OP_ERROR, "Error"},
+    {0, "Watch"},
+    {OP_PING, "Heartbeat"},
+    {OP_SIMPLE_LIST, "SimpleList"},
+    {OP_SYNC, "Sync"},
+    {OP_CLOSE, "Close"},
+    {OP_GET_ACL, "GetACL"},
+    {7, "SetACL"},
+    {OP_CREATE2, "Create2"},
+    {16, "Reconfig"},
+    {17, "CheckWatch"},
+    {18, "RemoveWatch"},
+    {OP_CREATE_CONTAINER, "CreateContainer"},
+    {OP_CREATE_TTL, "CreateTTL"},
+    {OP_AUTH, "Auth"},
+    {101, "SetWatch"},
+    {105, "SetWatch2"},
+    {OP_ADD_WATCH, "AddWatch"},
+    {OP_CHECK_NOT_EXISTS, "CheckNotExists"},
+    {OP_CREATE_IF_NOT_EXISTS, "CreateIfNotExists"},
+    {OP_REMOVE_RECURSIVE, "RemoveRecursive"},
+    {OP_CHECK_STAT, "CheckStat"},
+    {OP_TRY_REMOVE, "TryRemove"},
+    {OP_LIST_WITH_DATA, "FilteredListWithStatsAndData"},
+    {OP_LIST_RECURSIVE, "ListRecursive"},
+    {997, "SessionID"},
+};
+
+const char *opcode_name(int32_t code)
+{
+    for (size_t i = 0; i < COUNT_OF(OPCODES); i++)
+        if (OPCODES[i].code == code)
+            return OPCODES[i].name;
+    return NULL;
+}
+
+/* One letter spares most entries the full comparison. */
+static bool is_named(Bytes name, size_t telling_index, const char *known)
+{
+    return name.size > telling_index &&
+           (name.data[telling_index] | 0x20) == (known[telling_index] | 0x20) &&
+           text_is_word(name, known);
+}
+
+bool opcode_from_name(Bytes name, int32_t *code)
+{
+    for (size_t i = 0; i < COUNT_OF(OPCODES); i++) {
+        *code = OPCODES[i].code;
+        if (is_named(name, 0, OPCODES[i].name))
+            return true;
+    }
+    return false;
+}
 
 static const struct {
     int32_t code;
@@ -55,6 +125,16 @@ const char *error_code_name_at(size_t index)
 const char *error_code_name(int32_t code)
 {
     return ERRORS[error_code_index(code)].name;
+}
+
+bool error_code_from_name(Bytes name, int32_t *code)
+{
+    for (size_t i = 0; i < COUNT_OF(ERRORS); i++) {
+        *code = ERRORS[i].code;
+        if (is_named(name, 1, ERRORS[i].name))
+            return true;
+    }
+    return false;
 }
 
 const char *error_code_meaning(int32_t code)

@@ -1,9 +1,7 @@
 /* The protocol's numbers: opcodes and error codes. */
 #pragma once
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include "base/bytes.h"
 
 /* Codes from 500 up exist only in Keeper. ZooKeeper hangs up on them. */
 typedef enum {
@@ -22,6 +20,8 @@ typedef enum {
     OP_CHECK = 13,
     OP_MULTI = 14,
     OP_CREATE2 = 15,
+    OP_CREATE_CONTAINER = 19,
+    OP_CREATE_TTL = 21,
     OP_MULTI_READ = 22,
     OP_AUTH = 100,
     OP_ADD_WATCH = 106,
@@ -29,7 +29,15 @@ typedef enum {
     OP_CHECK_NOT_EXISTS = 501,
     OP_CREATE_IF_NOT_EXISTS = 502,
     OP_REMOVE_RECURSIVE = 503,
+    OP_CHECK_STAT = 504,
+    OP_TRY_REMOVE = 505,
+    OP_LIST_WITH_DATA = 506,
+    OP_LIST_RECURSIVE = 507,
 } Opcode;
+
+/* ClickHouse's names, for all of its opcodes. NULL for any other number. */
+const char *opcode_name(int32_t code);
+bool opcode_from_name(Bytes name, int32_t *code);
 
 enum {
     ZOK = 0,
@@ -52,6 +60,7 @@ const char *error_code_name_at(size_t index);
 
 /* Such as "ZNONODE". */
 const char *error_code_name(int32_t code);
+bool error_code_from_name(Bytes name, int32_t *code);
 
 /* Such as "no such node". */
 const char *error_code_meaning(int32_t code);
