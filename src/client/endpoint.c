@@ -117,10 +117,12 @@ static void parse_address(ConfigNode *node, Bytes address, Endpoint *endpoint)
         number > UINT16_MAX) {
         /* What stands before an '@' may be a password. */
         if (memchr(address.data, '@', address.size))
-            else config_reject(node, "a host cannot hold a user name; use the setting 'identity'");
-        return config_reject(
-            node, "expected host:port or [IPv6]:port with a port from 1 to 65535, got '%.*s'",
-            BYTES_SHOWN(address));
+            config_reject(node, "a host cannot hold a user name; use the setting 'identity'");
+        else
+            config_reject(
+                node, "expected host:port or [IPv6]:port with a port from 1 to 65535, got '%.*s'",
+                BYTES_SHOWN(address));
+        return;
         return;
     }
     char label[NI_MAXHOST + 16];
