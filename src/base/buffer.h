@@ -53,6 +53,23 @@ static inline void buffer_put_be64(Buffer *buffer, int64_t value)
     store_be64(buffer_extend(buffer, 8), (uint64_t)value);
 }
 
+/* Unsigned LEB128. */
+static inline void buffer_put_leb128(Buffer *buffer, uint64_t value)
+{
+    uint8_t *start = buffer_reserve(buffer, 10), *at = start;
+    for (; value >= 0x80; value >>= 7)
+        *at++ = (uint8_t)(value | 0x80);
+    *at++ = (uint8_t)value;
+    buffer->size += (size_t)(at - start);
+}
+
+/* A LEB128 length, then the bytes. */
+static inline void buffer_put_sized(Buffer *buffer, Bytes bytes)
+{
+    buffer_put_leb128(buffer, bytes.size);
+    buffer_append(buffer, bytes);
+}
+
 static inline Bytes buffer_bytes(const Buffer *buffer)
 {
     return buffer->data ? (Bytes){buffer->data, buffer->size} : bytes_of("");

@@ -91,3 +91,23 @@ static inline int64_t cursor_be64(Cursor *cursor)
     Bytes taken = cursor_take(cursor, 8);
     return taken.size ? (int64_t)load_be64(taken.data) : 0;
 }
+
+/* Unsigned LEB128. */
+static inline uint64_t cursor_leb128(Cursor *cursor)
+{
+    uint64_t value = 0;
+    for (unsigned shift = 0; shift < 64; shift += 7) {
+        uint64_t byte = cursor_u8(cursor);
+        value |= (byte & 0x7f) << shift;
+        if (byte < 0x80)
+            return value;
+    }
+    cursor->failed = true;
+    return 0;
+}
+
+/* A LEB128 length, then the bytes. */
+static inline Bytes cursor_sized(Cursor *cursor)
+{
+    return cursor_take(cursor, cursor_leb128(cursor));
+}

@@ -4,6 +4,7 @@
 #include "cli/options.h"
 #include "config/load.h"
 #include "report/log.h"
+#include "run/inspect.h"
 #include "run/run.h"
 
 typedef enum { EXIT_OK = 0, EXIT_RUN_FAILED = 1, EXIT_BAD_INPUT = 2 } ExitCode;
@@ -37,6 +38,15 @@ static ExitCode run_config(Config *config, const Arguments *arguments, Error *er
     return code;
 }
 
+static ExitCode run_inspect(const Arguments *arguments, Error *error)
+{
+    bool ok = arguments->log_count || error_set(error, "inspect needs a request log, or - for standard input");
+    ok = ok && (arguments->values[OPTION_ROWS] ? inspect_rows : inspect_summary)(arguments->logs, arguments->log_count, error);
+    if (ok)
+        return EXIT_OK;
+    return ferror(stdout) ? EXIT_RUN_FAILED : EXIT_BAD_INPUT;
+}
+
 static ExitCode run_command(Arguments *arguments, Error *error)
 {
     if (arguments->values[OPTION_HELP]) {
@@ -47,7 +57,9 @@ static ExitCode run_command(Arguments *arguments, Error *error)
         puts("keeper-bench " KEEPER_BENCH_VERSION);
         return EXIT_OK;
     }
-    const char *path = arguments->values[OPTION_CONFIG];
+    if (arguments->command == COMMAND_INSPECT)
+return run_inspect(arguments, error);
+const char *path = arguments->values[OPTION_CONFIG];
     if (!path || path[0] == '\0') {
         error_set(error, "Both --config and --input_request_log cannot be empty; see --help");
         return EXIT_BAD_INPUT;

@@ -1,6 +1,7 @@
 #include "cli/options.h"
 
 #include <getopt.h>
+#include <stdlib.h>
 
 #include "base/memory.h"
 #include "base/text.h"
@@ -12,8 +13,10 @@ typedef struct {
     const char *value_name; /* NULL for a flag without a value */
     const char *config_key;
     const char *help;
+Command command; /* COMMAND_COUNT for all */
 } Option;
 
+#pragma GCC diagnostic ignored "-Wmissing-field-initializers" /* most flags are COMMAND_RUN's */
 static const Option OPTIONS[OPTION_COUNT] = {
     [OPTION_CONFIG] = {"config", 0, "FILE", NULL, "the workload, in YAML or XML"},
     [OPTION_HOSTS] = {"hosts", 'h', "HOST:PORT...", NULL,
@@ -35,8 +38,9 @@ static const Option OPTIONS[OPTION_COUNT] = {
                         "check the config and print the plan; do not connect"},
     [OPTION_NO_SETUP] = {"no-setup", 0, NULL, NULL, "use the tree that is there, and leave it"},
     [OPTION_NO_CLEANUP] = {"no-cleanup", 0, NULL, NULL, "leave the setup tree afterwards"},
-    [OPTION_HELP] = {"help", 0, NULL, NULL, "show this help"},
-    [OPTION_VERSION] = {"version", 0, NULL, NULL, "show the version"},
+    [OPTION_ROWS] = {"rows", 0, NULL, NULL, "inspect: print each row as JSON, not a summary", COMMAND_INSPECT},
+[OPTION_HELP] = {"help", 0, NULL, NULL, "show this help", COMMAND_COUNT},
+    [OPTION_VERSION] = {"version", 0, NULL, NULL, "show the version", COMMAND_COUNT},
 };
 
 /* Reserved names, refused by name so that a script does not mistake them for typing errors. */
@@ -55,7 +59,7 @@ static const char *const UNBUILT_FLAGS[] = {
     "shard",
     "run-id",
 };
-static const char *const UNBUILT_COMMANDS[] = {"inspect", "report", "compare", "merge"};
+static const char *const UNBUILT_COMMANDS[] = {"report", "compare", "merge"};
 
 enum { PLAIN_WORD = 1, FIRST_LONG_CODE = 256, HELP_COLUMN = 30 };
 
@@ -135,22 +139,35 @@ static bool take_flags(int argc, char **argv, const char *letters,
     for (int code; (code = getopt_long(argc, argv, letters, long_options, NULL)) != -1;) {
         if (code == '?' || code == ':')
             return reject_use(code, argv[optind - 1], error);
+        if (code == PLAIN_WORD && arguments->command == COMMAND_INSPECT) {
+            arguments->logs[arguments->log_count++] = optarg;
+            continue;
+        }
         if (code == PLAIN_WORD && last != OPTION_HOSTS)
             return reject_word(optarg, optind == 2, error);
         last = code == PLAIN_WORD ? last : option_of_code(code);
+        if (OPTIONS[last].command != arguments->command && OPTIONS[last].command != COMMAND_COUNT)
+            return error_set(error, "--%s is %s 'inspect'; see --help", OPTIONS[last].name, arguments->command == COMMAND_INSPECT ? "not for" : "only for");
         if (last == OPTION_HOSTS)
             buffer_printf(&arguments->hosts, "%s%s", arguments->values[last] ? "," : "", optarg);
         else if (arguments->values[last] && OPTIONS[last].value_name)
             return error_set(error, "--%s is given twice; keep one", OPTIONS[last].name);
         arguments->values[last] = OPTIONS[last].value_name ? optarg : "true";
     }
-    return optind >= argc || reject_word(argv[optind], false, error);
+    while (arguments->command == COMMAND_INSPECT && optind < argc) /* after "--" */
+arguments->logs[arguments->log_count++] = argv[optind++];
+return optind >= argc || reject_word(argv[optind], false, error);
 }
 
 bool options_parse(int argc, char **argv, Arguments *arguments, Error *error)
 {
     /* Scripts written for ClickHouse run "<binary> keeper-bench ...". */
     int skipped = argc > 1 && strcmp(argv[1], "keeper-bench") == 0;
+    if (argc > skipped + 1 && strcmp(argv[skipped + 1], "inspect") == 0) {
+        arguments->command = COMMAND_INSPECT;
+        skipped++;
+    }
+    arguments->logs = memory_zeroed((size_t)argc, sizeof *arguments->logs);
     struct option long_options[OPTION_COUNT + 1] = {0};
     Buffer letters = {0};
     describe_for_getopt(long_options, &letters);
@@ -163,6 +180,7 @@ bool options_parse(int argc, char **argv, Arguments *arguments, Error *error)
 void options_free(Arguments *arguments)
 {
     buffer_free(&arguments->hosts);
+free(arguments->logs);
 }
 
 void options_apply(Arguments *arguments, Config *config)
@@ -179,7 +197,8 @@ void options_apply(Arguments *arguments, Config *config)
 
 void options_print_help(FILE *out)
 {
-    fputs("Usage: keeper-bench --config FILE [options]\n\n"
+    fputs("Usage: keeper-bench --config FILE [options]\n"
+"       keeper-bench inspect [--rows] LOG...   summarise request logs; - is standard input\n\n"
           "Benchmarks ClickHouse Keeper or any ZooKeeper-compatible service.\n"
           "Flags override the config. Defaults are in brackets.\n\n",
           out);

@@ -123,7 +123,6 @@ static void parse_address(ConfigNode *node, Bytes address, Endpoint *endpoint)
                 node, "expected host:port or [IPv6]:port with a port from 1 to 65535, got '%.*s'",
                 BYTES_SHOWN(address));
         return;
-        return;
     }
     char label[NI_MAXHOST + 16];
     snprintf(label, sizeof label, strchr(host, ':') ? "[%s]:%u" : "%s:%u", host, (unsigned)number);

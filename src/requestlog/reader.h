@@ -4,8 +4,6 @@
 #include "codec/stream.h"
 #include "requestlog/row.h"
 
-typedef enum { READ_OK, READ_END, READ_FAILED } ReadStatus;
-
 /* A reader's own state starts with this. Its messages name row and column, but not the file. */
 typedef struct RowReader {
     const char *format;  /* as ClickHouse names it, such as "TSVWithNames" */

@@ -209,3 +209,30 @@ bool row_set_text(LogRow *row, Column column, Bytes text, Error *error)
         return time_from_text(text, &value, error) && store(row, column, value);
     return set_word(row, column, text, error);
 }
+
+void row_pack(const LogRow *row, Buffer *out)
+{
+    buffer_put_leb128(out, row->present);
+    for (ColumnSet left = row->present; left; left &= left - 1) {
+        const ColumnInfo *info = &COLUMNS[__builtin_ctz(left)];
+        const void *field = (const char *)row + info->offset;
+        if (info->kind == CELL_BYTES)
+            buffer_put_sized(out, *(const Bytes *)field);
+        else /* plus one, so that the common -1 takes a single byte */
+            buffer_put_leb128(out, *(const uint64_t *)field + 1);
+    }
+}
+
+void row_unpack(LogRow *row, Cursor *packed)
+{
+    row_clear(row);
+    row->present = (ColumnSet)cursor_leb128(packed) & (column_bit(COLUMN_COUNT) - 1);
+    for (ColumnSet left = row->present; left; left &= left - 1) {
+        const ColumnInfo *info = &COLUMNS[__builtin_ctz(left)];
+        void *field = (char *)row + info->offset;
+        if (info->kind == CELL_BYTES)
+            *(Bytes *)field = cursor_sized(packed);
+        else
+            *(uint64_t *)field = cursor_leb128(packed) - 1;
+    }
+}

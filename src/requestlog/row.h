@@ -1,7 +1,7 @@
 /* The one row model that every format yields, and the conversion of cells into it. */
 #pragma once
 
-#include "base/bytes.h"
+#include "base/buffer.h"
 #include "base/error.h"
 
 typedef enum {
@@ -43,6 +43,9 @@ static inline ColumnSet column_bit(Column column)
 {
     return (ColumnSet)1 << column;
 }
+
+/* The same as a constant: COLUMN_BIT(PATH). */
+#define COLUMN_BIT(name) (1U << COLUMN_##name)
 
 enum { ROW_REQUEST = 1, ROW_RESPONSE = 2, ROW_FINALIZE = 3 };
 
@@ -107,3 +110,7 @@ bool row_set_time(LogRow *row, Column column, int64_t ticks, unsigned digits, Er
 
 /* Puts "row N, column NAME" before the error. Rows count from 1. Returns false. */
 bool row_error_at(Error *error, uint64_t row_number, Column column);
+
+/* A compact form for temporary files. The unpacked row borrows its texts from the cursor. */
+void row_pack(const LogRow *row, Buffer *out);
+void row_unpack(LogRow *row, Cursor *packed);

@@ -1,0 +1,130 @@
+#include "requestlog/assembler.h"
+
+#include <stdlib.h>
+
+#include "base/memory.h"
+#include "requestlog/operations.h"
+
+#define NOT_SKIPPED SKIP_REASON_COUNT
+
+void assembler_free(Assembler *assembler)
+{
+    free(assembler->group);
+    buffer_free(&assembler->texts);
+}
+
+static bool is_multi(const LogRow *row)
+{
+    return row->op_num == OP_MULTI || row->op_num == OP_MULTI_READ;
+}
+
+/* Only rows of one request share a session, a real xid and a time. */
+static bool is_surely_same_request(const LogRow *head, const LogRow *row)
+{
+    return row->xid > 0 && row->request_time_us > 0 && row->request_time_us == head->request_time_us;
+}
+
+static bool belongs_to_group(const Assembler *assembler)
+{
+    const LogRow *head = assembler->group, *row = &assembler->ahead;
+    if (assembler->ahead_status != READ_OK || row->session_id != head->session_id || row->xid != head->xid || is_multi(row))
+        return false;
+    return (is_multi(head) && assembler->group_size <= (uint64_t)head->requests_size) || is_surely_same_request(head, row);
+}
+
+/* Moves the row read ahead into the group. Its texts are pointed at again once all are copied. */
+static bool take_row(Assembler *assembler, Error *error)
+{
+    const LogRow *row = &assembler->ahead;
+    assembler->rows_taken++;
+    if (assembler->group_size > MAX_MULTI_ROWS || assembler->texts.size > MAX_MULTI_BYTES) {
+        error_set(error, "one request passes the limit of %d rows or %d MiB", MAX_MULTI_ROWS, MAX_MULTI_BYTES >> 20);
+        return row_error_at(error, assembler->rows_taken, COLUMN_REQUESTS_SIZE);
+    }
+    assembler->group = memory_grow(assembler->group, &assembler->group_capacity, assembler->group_size + 1, sizeof *row);
+    assembler->group[assembler->group_size++] = *row;
+    buffer_append(&assembler->texts, row->path);
+    buffer_append(&assembler->texts, row->data);
+    buffer_append(&assembler->texts, row->path_created);
+    buffer_append(&assembler->texts, row->hostname);
+    assembler->ahead_status = log_rows_next(assembler->log, &assembler->ahead, error);
+    return assembler->ahead_status != READ_FAILED;
+}
+
+static bool read_group(Assembler *assembler, Error *error)
+{
+    assembler->group_size = assembler->texts.size = 0;
+    do {
+        if (!take_row(assembler, error))
+            return false;
+    } while (belongs_to_group(assembler));
+
+    Cursor texts = {.rest = buffer_bytes(&assembler->texts)};
+    for (LogRow *row = assembler->group; row < assembler->group + assembler->group_size; row++) {
+        row->path = cursor_take(&texts, row->path.size);
+        row->data = cursor_take(&texts, row->data.size);
+        row->path_created = cursor_take(&texts, row->path_created.size);
+        row->hostname = cursor_take(&texts, row->hostname.size);
+    }
+    return true;
+}
+
+static bool has_good_path(const LogRow *row)
+{
+    return row->path.size && row->path.data[0] == '/';
+}
+
+/* As in ClickHouse, the parts decide whether it is a Multi or a MultiRead. */
+static SkipReason examine_parts(LogRow *head, const LogRow *parts, size_t count)
+{
+    bool reads = count ? operation_fits_multi_read(parts[0].op_num) : head->op_num == OP_MULTI_READ;
+    head->op_num = reads ? OP_MULTI_READ : OP_MULTI;
+    for (size_t i = 0; i < count; i++) {
+        if (row_has(&parts[i], COLUMN_REQUEST_IDX) && parts[i].request_idx != (int64_t)i + 1)
+            return SKIP_DAMAGED_MULTI;
+        if (operation_effect(parts[i].op_num) == EFFECT_UNSUPPORTED)
+            return SKIP_UNSUPPORTED;
+        if (!(reads ? operation_fits_multi_read : operation_fits_multi)(parts[i].op_num))
+            return SKIP_DAMAGED_MULTI;
+        if (!has_good_path(&parts[i]))
+            return SKIP_BAD_PATH;
+    }
+    return NOT_SKIPPED;
+}
+
+static SkipReason examine_group(Assembler *assembler)
+{
+    LogRow *head = assembler->group;
+    size_t part_count = assembler->group_size - 1;
+    if (is_multi(head)) {
+        if (!row_has(head, COLUMN_REQUESTS_SIZE) ? part_count > 0 : part_count == (uint64_t)head->requests_size)
+            return examine_parts(head, head + 1, part_count);
+        bool is_cut = assembler->ahead_status == READ_END && part_count < (uint64_t)head->requests_size;
+        return is_cut ? SKIP_CUT : SKIP_DAMAGED_MULTI;
+    }
+    if (part_count || head->request_idx || head->error == ZRUNTIMEINCONSISTENCY) /* parts without a head */
+        return assembler->rows_taken == assembler->group_size ? SKIP_CUT : SKIP_DAMAGED_MULTI;
+    if (operation_effect(head->op_num) == EFFECT_UNSUPPORTED)
+        return SKIP_UNSUPPORTED;
+    return head->op_num == OP_CLOSE || has_good_path(head) ? NOT_SKIPPED : SKIP_BAD_PATH;
+}
+
+ReadStatus assembler_next(Assembler *assembler, LogRequest *request, Error *error)
+{
+    if (!assembler->has_started)
+        assembler->ahead_status = log_rows_next(assembler->log, &assembler->ahead, error);
+    assembler->has_started = true;
+    while (assembler->ahead_status == READ_OK) {
+        uint64_t row_number = assembler->rows_taken + 1;
+        if (!read_group(assembler, error))
+            return READ_FAILED;
+        SkipReason reason = examine_group(assembler);
+        if (reason == NOT_SKIPPED) {
+            *request = (LogRequest){assembler->group, assembler->group + 1, assembler->group_size - 1, row_number};
+            return READ_OK;
+        }
+        assembler->log->skips.requests[reason]++;
+        assembler->log->skips.rows[reason] += assembler->group_size;
+    }
+    return assembler->ahead_status;
+}

@@ -1,0 +1,35 @@
+/* Rows to requests: gathers each multi's rows, and counts what must be skipped in the log's skips. */
+#pragma once
+
+#include "requestlog/log_rows.h"
+
+enum { MAX_MULTI_ROWS = 200000, MAX_MULTI_BYTES = 256 << 20 };
+
+/* Valid until the next one is read. A multi's `op_num` agrees with its parts. */
+typedef struct {
+    const LogRow *head;
+    const LogRow *parts;
+    size_t part_count;
+    uint64_t row_number; /* of the head, from 1, as `inspect --rows` prints the log */
+} LogRequest;
+
+/* Start with `log` set and the rest zeroed. */
+typedef struct {
+    LogRows *log;
+    LogRow ahead; /* read, but not yet part of a request */
+    ReadStatus ahead_status;
+    uint64_t rows_taken;
+    bool has_started;
+    LogRow *group;
+    size_t group_size, group_capacity;
+    Buffer texts; /* of the group */
+} Assembler;
+
+ReadStatus assembler_next(Assembler *assembler, LogRequest *request, Error *error);
+void assembler_free(Assembler *assembler);
+
+/* Whether the row has both times, in order, so that their difference is a latency. */
+static inline bool row_has_latency(const LogRow *row)
+{
+    return row->request_time_us > 0 && row->response_time_us >= row->request_time_us;
+}

@@ -1,0 +1,117 @@
+#include "requestlog/log_file.h"
+
+#include "base/memory.h"
+#include "base/text.h"
+//INCLUDES
+
+/* The strictest signs first: nearly any text could be a table. */
+static const LogFormat *const FORMATS[] = {
+//FORMATS
+};
+
+enum {
+    REQUIRED = COLUMN_BIT(SESSION_ID) | COLUMN_BIT(OP_NUM) | COLUMN_BIT(PATH),
+    REQUIRED_IF_RAW = REQUIRED | COLUMN_BIT(TYPE) | COLUMN_BIT(XID) | COLUMN_BIT(EVENT_TIME) | COLUMN_BIT(REQUEST_IDX),
+    WANTED = COLUMN_BIT(HAS_WATCH) | COLUMN_BIT(DATA) | COLUMN_BIT(IS_EPHEMERAL) | COLUMN_BIT(IS_SEQUENTIAL) | COLUMN_BIT(ERROR) | COLUMN_BIT(REQUESTS_SIZE) | COLUMN_BIT(VERSION),
+    WANTED_IF_JOINED = WANTED | COLUMN_BIT(REQUEST_TIME) | COLUMN_BIT(RESPONSE_TIME),
+};
+
+static void list_columns(ColumnSet columns, Buffer *names)
+{
+    for (Column column = 0; column < COLUMN_COUNT; column++)
+        if (columns & column_bit(column))
+            buffer_printf(names, "%s%s", names->size ? ", " : "", column_name(column));
+}
+
+void log_file_list_missing(const LogFile *file, Buffer *names)
+{
+    list_columns((file->is_raw ? WANTED : WANTED_IF_JOINED) & ~file->reader->columns, names);
+}
+
+static bool check_columns(LogFile *file, Error *error)
+{
+    ColumnSet columns = file->reader->columns;
+    file->is_raw = columns & COLUMN_BIT(TYPE) && !(columns & (COLUMN_BIT(REQUEST_TIME) | COLUMN_BIT(RESPONSE_TIME))) &&
+                   columns & (COLUMN_BIT(EVENT_TIME) | COLUMN_BIT(REQUEST_IDX));
+    ColumnSet missing = (file->is_raw ? REQUIRED_IF_RAW : REQUIRED) & ~columns;
+    if (!missing)
+        return true;
+    Buffer names = {0};
+    list_columns(missing, &names);
+    error_set(error, "this %s file lacks the required column%s %s; export the log again with all columns",
+              file->reader->format, missing & (missing - 1) ? "s" : "", buffer_text(&names));
+    buffer_free(&names);
+    return false;
+}
+
+static bool open_reader(LogFile *file, const char *path, Error *error)
+{
+    if (!stream_open(&file->stream, path, error) || !stream_fill(&file->stream, FORMAT_HEAD_BYTES, error))
+        return false;
+    Bytes head = stream_window(&file->stream);
+    if (text_trim(head).size == 0 && file->stream.ended)
+        return error_set(error, "the file is empty; check that the export's query returns rows");
+    head.size = head.size < FORMAT_HEAD_BYTES ? head.size : FORMAT_HEAD_BYTES;
+    for (size_t i = 0; i < COUNT_OF(FORMATS); i++) {
+        if (FORMATS[i]->recognises(head)) {
+            file->reader = FORMATS[i]->open(&file->stream, path, error);
+            return file->reader && check_columns(file, error);
+        }
+    }
+    return error_set(error, "this is not a request log in a known format; export it as Native, Parquet or "
+                            "TSVWithNames. Brotli, deflate and snappy need their suffix: .br, .deflate, .snappy");
+}
+
+bool log_file_open(LogFile *file, const char *path, Error *error)
+{
+    *file = (LogFile){.name = strcmp(path, "-") == 0 ? "standard input" : path};
+    return open_reader(file, path, error) || error_prefix(error, "%s", file->name);
+}
+
+void log_file_close(LogFile *file)
+{
+    if (file->reader)
+        file->reader->close(file->reader);
+    file->reader = NULL;
+    stream_close(&file->stream);
+}
+
+/* A checksum stands at the end of a compressed stream, past what a reader may need. */
+static bool read_to_end(Stream *stream, Error *error)
+{
+    while (stream->decompressor && !stream->ended) {
+        stream_consume(stream, stream_window(stream).size);
+        if (!stream_fill(stream, 1, error))
+            return false;
+    }
+    return true;
+}
+
+static bool check_row(const LogFile *file, const LogRow *row, Error *error)
+{
+    ColumnSet missing = (file->is_raw ? REQUIRED_IF_RAW : REQUIRED) & ~COLUMN_BIT(PATH) & ~row->present;
+    Column culprit = missing ? (Column)__builtin_ctz(missing) : COLUMN_TYPE;
+    if (missing)
+        error_set(error, "the value is missing");
+    else if (file->is_raw && (row->type < ROW_REQUEST || row->type > ROW_FINALIZE))
+        error_set(error, "expected Request, Response or Finalize");
+    else
+        return true;
+    return row_error_at(error, file->rows_read, culprit);
+}
+
+ReadStatus log_file_next(LogFile *file, LogRow *row, Error *error)
+{
+    row_clear(row);
+    ReadStatus status = file->reader->next(file->reader, row, error);
+    file->rows_read += status == READ_OK;
+    if (status == READ_OK ? check_row(file, row, error) : status == READ_END && read_to_end(&file->stream, error))
+        return status;
+    error_prefix(error, "%s", file->name);
+    return READ_FAILED;
+}
+
+double log_file_progress(const LogFile *file)
+{
+    return file->reader->progress ? file->reader->progress(file->reader) : stream_progress(&file->stream);
+}
