@@ -6,7 +6,11 @@
 #include "base/file.h"
 #include "base/memory.h"
 
-enum { WRITE_STEP_BYTES = 256 << 10, MIN_READ_STEP_BYTES = 4 << 10, MAX_READ_STEP_BYTES = 64 << 10 };
+enum {
+    WRITE_STEP_BYTES = 256 << 10,
+    MIN_READ_STEP_BYTES = 4 << 10,
+    MAX_READ_STEP_BYTES = 64 << 10
+};
 
 /* In the file, `offset` is left out and the record follows. */
 typedef struct {
@@ -112,7 +116,8 @@ static bool write_run(Sorter *sorter, Error *error)
     }
     buffer_free(&out);
     run.end = sorter->file_bytes;
-    sorter->runs = memory_grow(sorter->runs, &sorter->run_capacity, sorter->run_count + 1, sizeof run);
+    sorter->runs =
+        memory_grow(sorter->runs, &sorter->run_capacity, sorter->run_count + 1, sizeof run);
     sorter->runs[sorter->run_count++] = run;
     sorter->entry_count = sorter->records.size = 0;
     return ok;
@@ -121,13 +126,15 @@ static bool write_run(Sorter *sorter, Error *error)
 bool sorter_add(Sorter *sorter, SortKey key, Bytes record, Error *error)
 {
     size_t count = sorter->entry_count++;
-    sorter->entries = memory_grow(sorter->entries, &sorter->entry_capacity, count + 1, sizeof(Entry));
+    sorter->entries =
+        memory_grow(sorter->entries, &sorter->entry_capacity, count + 1, sizeof(Entry));
     sorter->entries[count] = (Entry){key, (uint32_t)record.size, (uint32_t)sorter->records.size};
     if (count && compare_keys(&sorter->entries[count - 1].key, &key) > 0)
         sorter->is_in_order = false;
     buffer_append(&sorter->records, record);
     buffer_put_u8(&sorter->records, 0); /* gives even empty records offsets that order them */
-    return sorter->records.size + count * sizeof(Entry) < sorter->memory_bytes || write_run(sorter, error);
+    return sorter->records.size + count * sizeof(Entry) < sorter->memory_bytes ||
+           write_run(sorter, error);
 }
 
 /* ---- Merging ---- */
@@ -143,7 +150,8 @@ static bool fill_window(const Sorter *sorter, Run *run, size_t wanted, Error *er
     step = wanted + (step < MIN_READ_STEP_BYTES ? MIN_READ_STEP_BYTES : step) - run->window.size;
     step = step < run->end - run->position ? step : run->end - run->position;
     run->position += step;
-    return file_read_at(sorter->fd, run->position - step, buffer_extend(&run->window, step), step, error);
+    return file_read_at(sorter->fd, run->position - step, buffer_extend(&run->window, step), step,
+                        error);
 }
 
 /* Makes the run's next record current. */

@@ -40,8 +40,10 @@ static ExitCode run_config(Config *config, const Arguments *arguments, Error *er
 
 static ExitCode run_inspect(const Arguments *arguments, Error *error)
 {
-    bool ok = arguments->log_count || error_set(error, "inspect needs a request log, or - for standard input");
-    ok = ok && (arguments->values[OPTION_ROWS] ? inspect_rows : inspect_summary)(arguments->logs, arguments->log_count, error);
+    bool ok = arguments->log_count ||
+              error_set(error, "inspect needs a request log, or - for standard input");
+    ok = ok && (arguments->values[OPTION_ROWS] ? inspect_rows : inspect_summary)(
+                   arguments->logs, arguments->log_count, error);
     if (ok)
         return EXIT_OK;
     return ferror(stdout) ? EXIT_RUN_FAILED : EXIT_BAD_INPUT;
@@ -58,8 +60,8 @@ static ExitCode run_command(Arguments *arguments, Error *error)
         return EXIT_OK;
     }
     if (arguments->command == COMMAND_INSPECT)
-return run_inspect(arguments, error);
-const char *path = arguments->values[OPTION_CONFIG];
+        return run_inspect(arguments, error);
+    const char *path = arguments->values[OPTION_CONFIG];
     if (!path || path[0] == '\0') {
         error_set(error, "Both --config and --input_request_log cannot be empty; see --help");
         return EXIT_BAD_INPUT;

@@ -13,7 +13,7 @@ typedef struct {
     const char *value_name; /* NULL for a flag without a value */
     const char *config_key;
     const char *help;
-Command command; /* COMMAND_COUNT for all */
+    Command command; /* COMMAND_COUNT for all */
 } Option;
 
 #pragma GCC diagnostic ignored "-Wmissing-field-initializers" /* most flags are COMMAND_RUN's */
@@ -38,8 +38,9 @@ static const Option OPTIONS[OPTION_COUNT] = {
                         "check the config and print the plan; do not connect"},
     [OPTION_NO_SETUP] = {"no-setup", 0, NULL, NULL, "use the tree that is there, and leave it"},
     [OPTION_NO_CLEANUP] = {"no-cleanup", 0, NULL, NULL, "leave the setup tree afterwards"},
-    [OPTION_ROWS] = {"rows", 0, NULL, NULL, "inspect: print each row as JSON, not a summary", COMMAND_INSPECT},
-[OPTION_HELP] = {"help", 0, NULL, NULL, "show this help", COMMAND_COUNT},
+    [OPTION_ROWS] = {"rows", 0, NULL, NULL, "inspect: print each row as JSON, not a summary",
+                     COMMAND_INSPECT},
+    [OPTION_HELP] = {"help", 0, NULL, NULL, "show this help", COMMAND_COUNT},
     [OPTION_VERSION] = {"version", 0, NULL, NULL, "show the version", COMMAND_COUNT},
 };
 
@@ -147,7 +148,8 @@ static bool take_flags(int argc, char **argv, const char *letters,
             return reject_word(optarg, optind == 2, error);
         last = code == PLAIN_WORD ? last : option_of_code(code);
         if (OPTIONS[last].command != arguments->command && OPTIONS[last].command != COMMAND_COUNT)
-            return error_set(error, "--%s is %s 'inspect'; see --help", OPTIONS[last].name, arguments->command == COMMAND_INSPECT ? "not for" : "only for");
+            return error_set(error, "--%s is %s 'inspect'; see --help", OPTIONS[last].name,
+                             arguments->command == COMMAND_INSPECT ? "not for" : "only for");
         if (last == OPTION_HOSTS)
             buffer_printf(&arguments->hosts, "%s%s", arguments->values[last] ? "," : "", optarg);
         else if (arguments->values[last] && OPTIONS[last].value_name)
@@ -155,8 +157,8 @@ static bool take_flags(int argc, char **argv, const char *letters,
         arguments->values[last] = OPTIONS[last].value_name ? optarg : "true";
     }
     while (arguments->command == COMMAND_INSPECT && optind < argc) /* after "--" */
-arguments->logs[arguments->log_count++] = argv[optind++];
-return optind >= argc || reject_word(argv[optind], false, error);
+        arguments->logs[arguments->log_count++] = argv[optind++];
+    return optind >= argc || reject_word(argv[optind], false, error);
 }
 
 bool options_parse(int argc, char **argv, Arguments *arguments, Error *error)
@@ -180,7 +182,7 @@ bool options_parse(int argc, char **argv, Arguments *arguments, Error *error)
 void options_free(Arguments *arguments)
 {
     buffer_free(&arguments->hosts);
-free(arguments->logs);
+    free(arguments->logs);
 }
 
 void options_apply(Arguments *arguments, Config *config)
@@ -198,7 +200,8 @@ void options_apply(Arguments *arguments, Config *config)
 void options_print_help(FILE *out)
 {
     fputs("Usage: keeper-bench --config FILE [options]\n"
-"       keeper-bench inspect [--rows] LOG...   summarise request logs; - is standard input\n\n"
+          "       keeper-bench inspect [--rows] LOG...   summarise request logs; - is standard "
+          "input\n\n"
           "Benchmarks ClickHouse Keeper or any ZooKeeper-compatible service.\n"
           "Flags override the config. Defaults are in brackets.\n\n",
           out);
@@ -212,6 +215,6 @@ void options_print_help(FILE *out)
     }
     fputs("\nThe roots under 'setup' are deleted before and after a run.\n"
           "Exit codes: 0 the run ended by its limit or a signal; 1 it failed; 2 bad flags or "
-          "config.\n",
+          "input.\n",
           out);
 }

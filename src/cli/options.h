@@ -7,7 +7,8 @@
 
 typedef enum { COMMAND_RUN, COMMAND_INSPECT, COMMAND_COUNT } Command;
 
-typedef enum { OPTION_CONFIG,
+typedef enum {
+    OPTION_CONFIG,
     OPTION_HOSTS,
     OPTION_CONCURRENCY,
     OPTION_ITERATIONS,
@@ -21,17 +22,17 @@ typedef enum { OPTION_CONFIG,
     OPTION_NO_SETUP,
     OPTION_NO_CLEANUP,
     OPTION_ROWS,
-OPTION_HELP,
+    OPTION_HELP,
     OPTION_VERSION,
     OPTION_COUNT
 } OptionId;
 
 typedef struct {
-Command command;
-const char *values[OPTION_COUNT]; /* NULL if not given; "true" for a flag without a value */
+    Command command;
+    const char *values[OPTION_COUNT]; /* NULL if not given; "true" for a flag without a value */
     Buffer hosts;                     /* all words of every -h, joined by commas */
-const char **logs;
-size_t log_count;
+    const char **logs;
+    size_t log_count;
 } Arguments;
 
 /* `arguments` must start zeroed and be freed in any case. Values point into argv. */

@@ -10,7 +10,8 @@ typedef struct {
 } Progress;
 
 /* Cheap enough to call often: it draws a few times a second, and not for a quick step. */
-void progress_show(Progress *progress, const char *format, ...) __attribute__((format(printf, 2, 3)));
+void progress_show(Progress *progress, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
 
 /* Call before printing anything else. */
 void progress_clear(Progress *progress);

@@ -21,15 +21,18 @@ static bool is_multi(const LogRow *row)
 /* Only rows of one request share a session, a real xid and a time. */
 static bool is_surely_same_request(const LogRow *head, const LogRow *row)
 {
-    return row->xid > 0 && row->request_time_us > 0 && row->request_time_us == head->request_time_us;
+    return row->xid > 0 && row->request_time_us > 0 &&
+           row->request_time_us == head->request_time_us;
 }
 
 static bool belongs_to_group(const Assembler *assembler)
 {
     const LogRow *head = assembler->group, *row = &assembler->ahead;
-    if (assembler->ahead_status != READ_OK || row->session_id != head->session_id || row->xid != head->xid || is_multi(row))
+    if (assembler->ahead_status != READ_OK || row->session_id != head->session_id ||
+        row->xid != head->xid || is_multi(row))
         return false;
-    return (is_multi(head) && assembler->group_size <= (uint64_t)head->requests_size) || is_surely_same_request(head, row);
+    return (is_multi(head) && assembler->group_size <= (uint64_t)head->requests_size) ||
+           is_surely_same_request(head, row);
 }
 
 /* Moves the row read ahead into the group. Its texts are pointed at again once all are copied. */
@@ -38,10 +41,12 @@ static bool take_row(Assembler *assembler, Error *error)
     const LogRow *row = &assembler->ahead;
     assembler->rows_taken++;
     if (assembler->group_size > MAX_MULTI_ROWS || assembler->texts.size > MAX_MULTI_BYTES) {
-        error_set(error, "one request passes the limit of %d rows or %d MiB", MAX_MULTI_ROWS, MAX_MULTI_BYTES >> 20);
+        error_set(error, "one request passes the limit of %d rows or %d MiB", MAX_MULTI_ROWS,
+                  MAX_MULTI_BYTES >> 20);
         return row_error_at(error, assembler->rows_taken, COLUMN_REQUESTS_SIZE);
     }
-    assembler->group = memory_grow(assembler->group, &assembler->group_capacity, assembler->group_size + 1, sizeof *row);
+    assembler->group = memory_grow(assembler->group, &assembler->group_capacity,
+                                   assembler->group_size + 1, sizeof *row);
     assembler->group[assembler->group_size++] = *row;
     buffer_append(&assembler->texts, row->path);
     buffer_append(&assembler->texts, row->data);
@@ -97,12 +102,15 @@ static SkipReason examine_group(Assembler *assembler)
     LogRow *head = assembler->group;
     size_t part_count = assembler->group_size - 1;
     if (is_multi(head)) {
-        if (!row_has(head, COLUMN_REQUESTS_SIZE) ? part_count > 0 : part_count == (uint64_t)head->requests_size)
+        if (!row_has(head, COLUMN_REQUESTS_SIZE) ? part_count > 0
+                                                 : part_count == (uint64_t)head->requests_size)
             return examine_parts(head, head + 1, part_count);
-        bool is_cut = assembler->ahead_status == READ_END && part_count < (uint64_t)head->requests_size;
+        bool is_cut =
+            assembler->ahead_status == READ_END && part_count < (uint64_t)head->requests_size;
         return is_cut ? SKIP_CUT : SKIP_DAMAGED_MULTI;
     }
-    if (part_count || head->request_idx || head->error == ZRUNTIMEINCONSISTENCY) /* parts without a head */
+    if (part_count || head->request_idx ||
+        head->error == ZRUNTIMEINCONSISTENCY) /* parts without a head */
         return assembler->rows_taken == assembler->group_size ? SKIP_CUT : SKIP_DAMAGED_MULTI;
     if (operation_effect(head->op_num) == EFFECT_UNSUPPORTED)
         return SKIP_UNSUPPORTED;
@@ -120,7 +128,8 @@ ReadStatus assembler_next(Assembler *assembler, LogRequest *request, Error *erro
             return READ_FAILED;
         SkipReason reason = examine_group(assembler);
         if (reason == NOT_SKIPPED) {
-            *request = (LogRequest){assembler->group, assembler->group + 1, assembler->group_size - 1, row_number};
+            *request = (LogRequest){assembler->group, assembler->group + 1,
+                                    assembler->group_size - 1, row_number};
             return READ_OK;
         }
         assembler->log->skips.requests[reason]++;

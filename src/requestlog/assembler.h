@@ -1,4 +1,5 @@
-/* Rows to requests: gathers each multi's rows, and counts what must be skipped in the log's skips. */
+/* Rows to requests: gathers each multi's rows, and counts what must be skipped in the log's skips.
+ */
 #pragma once
 
 #include "requestlog/log_rows.h"

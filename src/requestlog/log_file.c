@@ -2,17 +2,17 @@
 
 #include "base/memory.h"
 #include "base/text.h"
-//INCLUDES
 
 /* The strictest signs first: nearly any text could be a table. */
-static const LogFormat *const FORMATS[] = {
-//FORMATS
-};
+static const LogFormat *const FORMATS[] = {};
 
 enum {
     REQUIRED = COLUMN_BIT(SESSION_ID) | COLUMN_BIT(OP_NUM) | COLUMN_BIT(PATH),
-    REQUIRED_IF_RAW = REQUIRED | COLUMN_BIT(TYPE) | COLUMN_BIT(XID) | COLUMN_BIT(EVENT_TIME) | COLUMN_BIT(REQUEST_IDX),
-    WANTED = COLUMN_BIT(HAS_WATCH) | COLUMN_BIT(DATA) | COLUMN_BIT(IS_EPHEMERAL) | COLUMN_BIT(IS_SEQUENTIAL) | COLUMN_BIT(ERROR) | COLUMN_BIT(REQUESTS_SIZE) | COLUMN_BIT(VERSION),
+    REQUIRED_IF_RAW = REQUIRED | COLUMN_BIT(TYPE) | COLUMN_BIT(XID) | COLUMN_BIT(EVENT_TIME) |
+                      COLUMN_BIT(REQUEST_IDX),
+    WANTED = COLUMN_BIT(HAS_WATCH) | COLUMN_BIT(DATA) | COLUMN_BIT(IS_EPHEMERAL) |
+             COLUMN_BIT(IS_SEQUENTIAL) | COLUMN_BIT(ERROR) | COLUMN_BIT(REQUESTS_SIZE) |
+             COLUMN_BIT(VERSION),
     WANTED_IF_JOINED = WANTED | COLUMN_BIT(REQUEST_TIME) | COLUMN_BIT(RESPONSE_TIME),
 };
 
@@ -31,14 +31,16 @@ void log_file_list_missing(const LogFile *file, Buffer *names)
 static bool check_columns(LogFile *file, Error *error)
 {
     ColumnSet columns = file->reader->columns;
-    file->is_raw = columns & COLUMN_BIT(TYPE) && !(columns & (COLUMN_BIT(REQUEST_TIME) | COLUMN_BIT(RESPONSE_TIME))) &&
+    file->is_raw = columns & COLUMN_BIT(TYPE) &&
+                   !(columns & (COLUMN_BIT(REQUEST_TIME) | COLUMN_BIT(RESPONSE_TIME))) &&
                    columns & (COLUMN_BIT(EVENT_TIME) | COLUMN_BIT(REQUEST_IDX));
     ColumnSet missing = (file->is_raw ? REQUIRED_IF_RAW : REQUIRED) & ~columns;
     if (!missing)
         return true;
     Buffer names = {0};
     list_columns(missing, &names);
-    error_set(error, "this %s file lacks the required column%s %s; export the log again with all columns",
+    error_set(error,
+              "this %s file lacks the required column%s %s; export the log again with all columns",
               file->reader->format, missing & (missing - 1) ? "s" : "", buffer_text(&names));
     buffer_free(&names);
     return false;
@@ -46,7 +48,8 @@ static bool check_columns(LogFile *file, Error *error)
 
 static bool open_reader(LogFile *file, const char *path, Error *error)
 {
-    if (!stream_open(&file->stream, path, error) || !stream_fill(&file->stream, FORMAT_HEAD_BYTES, error))
+    if (!stream_open(&file->stream, path, error) ||
+        !stream_fill(&file->stream, FORMAT_HEAD_BYTES, error))
         return false;
     Bytes head = stream_window(&file->stream);
     if (text_trim(head).size == 0 && file->stream.ended)
@@ -58,8 +61,10 @@ static bool open_reader(LogFile *file, const char *path, Error *error)
             return file->reader && check_columns(file, error);
         }
     }
-    return error_set(error, "this is not a request log in a known format; export it as Native, Parquet or "
-                            "TSVWithNames. Brotli, deflate and snappy need their suffix: .br, .deflate, .snappy");
+    return error_set(
+        error,
+        "this is not a request log in a known format; export it as Native, Parquet or "
+        "TSVWithNames. Brotli, deflate and snappy need their suffix: .br, .deflate, .snappy");
 }
 
 bool log_file_open(LogFile *file, const char *path, Error *error)
@@ -89,7 +94,8 @@ static bool read_to_end(Stream *stream, Error *error)
 
 static bool check_row(const LogFile *file, const LogRow *row, Error *error)
 {
-    ColumnSet missing = (file->is_raw ? REQUIRED_IF_RAW : REQUIRED) & ~COLUMN_BIT(PATH) & ~row->present;
+    ColumnSet missing =
+        (file->is_raw ? REQUIRED_IF_RAW : REQUIRED) & ~COLUMN_BIT(PATH) & ~row->present;
     Column culprit = missing ? (Column)__builtin_ctz(missing) : COLUMN_TYPE;
     if (missing)
         error_set(error, "the value is missing");
@@ -105,7 +111,8 @@ ReadStatus log_file_next(LogFile *file, LogRow *row, Error *error)
     row_clear(row);
     ReadStatus status = file->reader->next(file->reader, row, error);
     file->rows_read += status == READ_OK;
-    if (status == READ_OK ? check_row(file, row, error) : status == READ_END && read_to_end(&file->stream, error))
+    if (status == READ_OK ? check_row(file, row, error)
+                          : status == READ_END && read_to_end(&file->stream, error))
         return status;
     error_prefix(error, "%s", file->name);
     return READ_FAILED;
@@ -113,5 +120,6 @@ ReadStatus log_file_next(LogFile *file, LogRow *row, Error *error)
 
 double log_file_progress(const LogFile *file)
 {
-    return file->reader->progress ? file->reader->progress(file->reader) : stream_progress(&file->stream);
+    return file->reader->progress ? file->reader->progress(file->reader)
+                                  : stream_progress(&file->stream);
 }

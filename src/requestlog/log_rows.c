@@ -9,7 +9,8 @@ static bool open_next_file(LogRows *log, Error *error)
     const char *path = log->paths[log->paths_opened];
     for (size_t i = 0; i < log->paths_opened; i++)
         if (strcmp(path, log->paths[i]) == 0 || file_is_same(path, log->paths[i]))
-            return error_set(error, "%s is given twice, which would count each of its requests twice", path);
+            return error_set(
+                error, "%s is given twice, which would count each of its requests twice", path);
     log->paths_opened++;
     log->has_file = true;
     if (!log_file_open(&log->file, path, error))

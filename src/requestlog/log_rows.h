@@ -1,4 +1,5 @@
-/* Several files as one log of 15-column rows: those that are so already, then the raw ones joined. */
+/* Several files as one log of 15-column rows: those that are so already, then the raw ones joined.
+ */
 #pragma once
 
 #include "requestlog/log_file.h"

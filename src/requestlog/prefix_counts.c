@@ -41,7 +41,10 @@ static void move_entries(PrefixCounts *counts, PrefixCounts *merged)
     while (entry) {
         PrefixCount *next = entry->hh.next;
         if (merged)
-            add_prefix(merged, cut_path((Bytes){entry->text, entry->hh.keylen}, MAX_LEVELS - merged->levels_dropped, true), entry->count);
+            add_prefix(merged,
+                       cut_path((Bytes){entry->text, entry->hh.keylen},
+                                MAX_LEVELS - merged->levels_dropped, true),
+                       entry->count);
         free(entry);
         entry = next;
     }

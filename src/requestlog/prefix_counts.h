@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "base/hash_map.h"
 #include "base/bytes.h"
+#include "base/hash_map.h"
 
 typedef struct {
     UT_hash_handle hh; /* its key is the prefix */

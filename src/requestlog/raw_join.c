@@ -3,7 +3,9 @@
 #include "base/hash_map.h"
 
 enum {
-    FROM_RESPONSE = COLUMN_BIT(ERROR) | COLUMN_BIT(ZXID) | COLUMN_BIT(PATH_CREATED) | COLUMN_BIT(STAT_VERSION) | COLUMN_BIT(STAT_DATA_LENGTH) | COLUMN_BIT(STAT_NUM_CHILDREN),
+    FROM_RESPONSE = COLUMN_BIT(ERROR) | COLUMN_BIT(ZXID) | COLUMN_BIT(PATH_CREATED) |
+                    COLUMN_BIT(STAT_VERSION) | COLUMN_BIT(STAT_DATA_LENGTH) |
+                    COLUMN_BIT(STAT_NUM_CHILDREN),
     KEY_TYPE = 3, /* the part of the key that sorts a request before its response */
 };
 
@@ -28,10 +30,12 @@ bool raw_join_add(RawJoin *join, const LogRow *row, Error *error)
     if (row->type != ROW_REQUEST && row->xid < 0)
         return true; /* a heartbeat or a watch event, which have no Request row */
     LogRow kept = *row;
-    kept.present &= row->type == ROW_REQUEST ? ~FROM_RESPONSE : FROM_RESPONSE | COLUMN_BIT(EVENT_TIME);
+    kept.present &= row->type == ROW_REQUEST ? ~(ColumnSet)FROM_RESPONSE
+                                             : FROM_RESPONSE | COLUMN_BIT(EVENT_TIME);
     /* Keeper numbers sessions from 1, so the hosts of two clusters can share an id. */
     uint64_t host = XXH3_64bits(row->hostname.data, row->hostname.size) >> 33;
-    SortKey key = {{row->session_id, row->xid, (int64_t)(host << 32) + row->request_idx, row->type}};
+    SortKey key = {
+        {row->session_id, row->xid, (int64_t)(host << 32) + row->request_idx, row->type}};
     return add_sorted(join, &join->by_request, key, &kept, error);
 }
 
@@ -43,7 +47,8 @@ static bool emit(RawJoin *join, Waiting *waiting, const LogRow *response, Error 
     LogRow row;
     row_unpack(&row, &(Cursor){.rest = buffer_bytes(&waiting->packed)});
     row.request_time_us = row.event_time_us;
-    row.present = (row.present & ~(COLUMN_BIT(EVENT_TIME) | COLUMN_BIT(TYPE))) | COLUMN_BIT(REQUEST_TIME) | COLUMN_BIT(RESPONSE_TIME);
+    row.present = (row.present & ~(COLUMN_BIT(EVENT_TIME) | COLUMN_BIT(TYPE))) |
+                  COLUMN_BIT(REQUEST_TIME) | COLUMN_BIT(RESPONSE_TIME);
     if (response) {
         row.present |= response->present & FROM_RESPONSE;
         row.response_time_us = response->event_time_us;
@@ -64,9 +69,11 @@ static void count_skip(Skips *skips, SkipReason reason, const SortKey *key)
     skips->rows[reason]++;
 }
 
-static bool take_record(RawJoin *join, Waiting *waiting, SortKey key, Bytes record, Skips *skips, Error *error)
+static bool take_record(RawJoin *join, Waiting *waiting, SortKey key, Bytes record, Skips *skips,
+                        Error *error)
 {
-    bool is_same_request = waiting->packed.size && memcmp(&key, &waiting->key, KEY_TYPE * sizeof key.parts[0]) == 0;
+    bool is_same_request =
+        waiting->packed.size && memcmp(&key, &waiting->key, KEY_TYPE * sizeof key.parts[0]) == 0;
     if (key.parts[KEY_TYPE] != ROW_REQUEST) {
         if (!is_same_request)
             count_skip(skips, SKIP_CUT, &key);
@@ -95,7 +102,8 @@ bool raw_join_finish(RawJoin *join, Skips *skips, Error *error)
     SortKey key;
     Bytes record;
     ReadStatus status = sorter_rewind(join->by_request, error) ? READ_OK : READ_FAILED;
-    while (status == READ_OK && (status = sorter_next(join->by_request, &key, &record, error)) == READ_OK)
+    while (status == READ_OK &&
+           (status = sorter_next(join->by_request, &key, &record, error)) == READ_OK)
         if (!take_record(join, &waiting, key, record, skips, error))
             status = READ_FAILED;
     bool ok = status == READ_END && emit(join, &waiting, NULL, error);

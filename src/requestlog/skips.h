@@ -23,7 +23,8 @@ static const struct {
 } SKIP_REASONS[SKIP_REASON_COUNT] = {
     [SKIP_DAMAGED_MULTI] = {"damaged_multi", "damaged multi: its rows do not add up"},
     [SKIP_CUT] = {"cut", "cut by the edge of the window"},
-    [SKIP_UNSUPPORTED] = {"unsupported_operation", "unsupported operation, which a log cannot describe"},
+    [SKIP_UNSUPPORTED] = {"unsupported_operation",
+                          "unsupported operation, which a log cannot describe"},
     [SKIP_BAD_PATH] = {"bad_path", "bad path: it must start with /"},
     [SKIP_REPEATED] = {"repeated", "repeated in overlapping exports"},
 };

@@ -13,7 +13,8 @@
 
 static bool print(Buffer *text, bool is_last, Error *error)
 {
-    bool ok = fwrite(buffer_bytes(text).data, 1, text->size, stdout) == text->size && (!is_last || fflush(stdout) == 0);
+    bool ok = fwrite(buffer_bytes(text).data, 1, text->size, stdout) == text->size &&
+              (!is_last || fflush(stdout) == 0);
     text->size = 0;
     return ok || error_set(error, "cannot write to standard output: %s", strerror(errno));
 }
@@ -43,7 +44,8 @@ bool inspect_summary(const char *const *paths, size_t path_count, Error *error)
 static void append_string(Buffer *out, const char *key, Bytes text)
 {
     json_object *string = json_report_text(text);
-    buffer_printf(out, "\"%s\":%s,", key, json_object_to_json_string_ext(string, JSON_C_TO_STRING_NOSLASHESCAPE));
+    buffer_printf(out, "\"%s\":%s,", key,
+                  json_object_to_json_string_ext(string, JSON_C_TO_STRING_NOSLASHESCAPE));
     json_object_put(string);
 }
 
@@ -60,18 +62,25 @@ static void append_row(Buffer *out, const LogRow *row)
 {
     buffer_put_u8(out, '{');
     append_string(out, "hostname", row->hostname);
-    buffer_printf(out, "\"request_event_time_us\":%" PRId64 ",\"thread_id\":%" PRIu64 ",\"session_id\":%" PRId64 ",\"xid\":%" PRId64 ",\"has_watch\":%" PRId64 ",",
-                  row->request_time_us, (uint64_t)row->thread_id, row->session_id, row->xid, row->has_watch);
+    buffer_printf(out,
+                  "\"request_event_time_us\":%" PRId64 ",\"thread_id\":%" PRIu64
+                  ",\"session_id\":%" PRId64 ",\"xid\":%" PRId64 ",\"has_watch\":%" PRId64 ",",
+                  row->request_time_us, (uint64_t)row->thread_id, row->session_id, row->xid,
+                  row->has_watch);
     append_code(out, "op_num", opcode_name((int32_t)row->op_num), row->op_num);
     append_string(out, "path", row->path);
     buffer_printf(out, "\"data_hex\":\"");
     for (size_t i = 0; i < 2 * row->data.size; i++)
-        buffer_put_u8(out, (uint8_t)"0123456789abcdef"[row->data.data[i / 2] >> (i % 2 ? 0 : 4) & 15]);
-    buffer_printf(out, "\",\"is_ephemeral\":%" PRId64 ",\"is_sequential\":%" PRId64 ",\"response_event_time_us\":%" PRId64 ",",
+        buffer_put_u8(out,
+                      (uint8_t) "0123456789abcdef"[row->data.data[i / 2] >> (i % 2 ? 0 : 4) & 15]);
+    buffer_printf(out,
+                  "\",\"is_ephemeral\":%" PRId64 ",\"is_sequential\":%" PRId64
+                  ",\"response_event_time_us\":%" PRId64 ",",
                   row->is_ephemeral, row->is_sequential, row->response_time_us);
     size_t index = error_code_index((int32_t)row->error);
     if (row_has(row, COLUMN_ERROR))
-        append_code(out, "error", index < ERROR_CODE_COUNT - 1 ? error_code_name_at(index) : NULL, row->error);
+        append_code(out, "error", index < ERROR_CODE_COUNT - 1 ? error_code_name_at(index) : NULL,
+                    row->error);
     else
         buffer_printf(out, "\"error\":null,");
     buffer_printf(out, "\"requests_size\":%" PRId64 ",", row->requests_size);

@@ -89,7 +89,8 @@ void log_summary_add(LogSummary *summary, const LogRequest *request)
         summary->last_us = clock_later(summary->last_us, head->request_time_us);
     }
     if (row_has_latency(head))
-        histogram_record(&operation->latency, (uint64_t)(head->response_time_us - head->request_time_us), 1);
+        histogram_record(&operation->latency,
+                         (uint64_t)(head->response_time_us - head->request_time_us), 1);
     summary->without_result += !row_has(head, COLUMN_ERROR);
     if (head->error != ZOK) {
         operation->failed++;
@@ -128,13 +129,16 @@ static void describe_span(const LogSummary *summary, Buffer *out)
     buffer_printf(out, "\n");
 }
 
-static void describe_operation(const char *name, const OperationSummary *operation, uint64_t all_requests, Buffer *out)
+static void describe_operation(const char *name, const OperationSummary *operation,
+                               uint64_t all_requests, Buffer *out)
 {
     static const double LEVELS[] = {50, 99, 100};
-    buffer_printf(out, "  %-18s %10" PRIu64 " %6.1f%% %10" PRIu64 " %9" PRIu64, name, operation->requests,
-                  100.0 * (double)operation->requests / (double)all_requests, operation->parts, operation->failed);
+    buffer_printf(out, "  %-18s %10" PRIu64 " %6.1f%% %10" PRIu64 " %9" PRIu64, name,
+                  operation->requests, 100.0 * (double)operation->requests / (double)all_requests,
+                  operation->parts, operation->failed);
     for (size_t i = 0; i < COUNT_OF(LEVELS) && operation->latency.total; i++)
-        buffer_printf(out, " %9.3f", (double)histogram_percentile_us(&operation->latency, LEVELS[i]) / 1000);
+        buffer_printf(out, " %9.3f",
+                      (double)histogram_percentile_us(&operation->latency, LEVELS[i]) / 1000);
     buffer_printf(out, "\n");
 }
 
@@ -148,9 +152,11 @@ static int compare_by_use(const void *left, const void *right)
 
 static void describe_operations(LogSummary *summary, Buffer *out)
 {
-    qsort(summary->operations, COUNT_OF(summary->operations), sizeof(OperationSummary), compare_by_use);
-    buffer_printf(out, "\nOperations, with recorded latency:\n  %-18s %10s %7s %10s %9s %9s %9s %9s\n", "", "requests", "share",
-                  "in multis", "failed", "p50 ms", "p99 ms", "max ms");
+    qsort(summary->operations, COUNT_OF(summary->operations), sizeof(OperationSummary),
+          compare_by_use);
+    buffer_printf(out,
+                  "\nOperations, with recorded latency:\n  %-18s %10s %7s %10s %9s %9s %9s %9s\n",
+                  "", "requests", "share", "in multis", "failed", "p50 ms", "p99 ms", "max ms");
     OperationSummary all = {.requests = summary->requests, .parts = summary->parts};
     for (size_t i = 0; i < COUNT_OF(summary->operations); i++) {
         const OperationSummary *operation = &summary->operations[i];
@@ -169,11 +175,13 @@ static void describe_errors(const LogSummary *summary, Buffer *out)
     buffer_printf(out, "\nRecorded errors: ");
     for (size_t i = 0; i < ERROR_CODE_COUNT; i++) {
         if (summary->errors[i]) {
-            buffer_printf(out, "%s%s %" PRIu64, separator, error_code_name_at(i), summary->errors[i]);
+            buffer_printf(out, "%s%s %" PRIu64, separator, error_code_name_at(i),
+                          summary->errors[i]);
             separator = ", ";
         }
     }
-    buffer_printf(out, "%s\nWithout a recorded result: %" PRIu64 "\n", separator[0] ? "" : "none", summary->without_result);
+    buffer_printf(out, "%s\nWithout a recorded result: %" PRIu64 "\n", separator[0] ? "" : "none",
+                  summary->without_result);
 }
 
 static void describe_values(const Histogram *sizes, Buffer *out)
@@ -181,7 +189,10 @@ static void describe_values(const Histogram *sizes, Buffer *out)
     if (sizes->total == 0)
         buffer_printf(out, "Value sizes: nothing is written\n");
     else
-        buffer_printf(out, "Value sizes of %" PRIu64 " creates and sets, in bytes: mean %.1f, p50 %" PRIu64 ", p99 %" PRIu64 ", max %" PRIu64 "\n",
+        buffer_printf(out,
+                      "Value sizes of %" PRIu64
+                      " creates and sets, in bytes: mean %.1f, p50 %" PRIu64 ", p99 %" PRIu64
+                      ", max %" PRIu64 "\n",
                       sizes->total, histogram_mean_us(sizes), histogram_percentile_us(sizes, 50),
                       histogram_percentile_us(sizes, 99), sizes->max_us);
 }
@@ -193,15 +204,17 @@ static void describe_prefixes(PrefixCounts *prefixes, Buffer *out)
     const PrefixCount *entry = prefixes->entries;
     for (size_t i = 0; entry && i < SHOWN_PREFIXES; i++, entry = entry->hh.next) {
         buffer_printf(out, "  %10" PRIu64 "  ", entry->count);
-        text_append_printable(out, (Bytes){entry->text, entry->hh.keylen < 200 ? entry->hh.keylen : 200});
+        text_append_printable(
+            out, (Bytes){entry->text, entry->hh.keylen < 200 ? entry->hh.keylen : 200});
         buffer_printf(out, "\n");
     }
 }
 
 void log_summary_describe(LogSummary *summary, Buffer *out)
 {
-    buffer_printf(out, "Requests: %" PRIu64 ", and %" PRIu64 " sub-requests in multis\nSessions: %u\n", summary->requests,
-                  summary->parts, HASH_COUNT(summary->sessions));
+    buffer_printf(out,
+                  "Requests: %" PRIu64 ", and %" PRIu64 " sub-requests in multis\nSessions: %u\n",
+                  summary->requests, summary->parts, HASH_COUNT(summary->sessions));
     if (summary->requests == 0)
         return;
     describe_span(summary, out);
