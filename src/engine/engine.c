@@ -7,6 +7,8 @@
 
 #define SUPERVISION_STEP_NS (20 * NS_PER_MS)
 
+enum { MAX_CUT_OFF_SECONDS = 30 };
+
 struct Engine {
     Control control;
     Pool *pool;
@@ -155,7 +157,7 @@ bool engine_finish(Engine *engine, int64_t *ended_ns, OutageLog *outages, Error 
     if (failed)
         *error = control->failure;
     *ended_ns = control->ended_ns;
-    outage_log_finish(&control->outages, control->ended_ns);
+    outage_log_finish(&control->outages, control->last_reply_ns, control->ended_ns);
     *outages = control->outages;
     tally_free(&control->collected);
     pthread_cond_destroy(&control->changed);
@@ -177,6 +179,17 @@ StopReason engine_stop_reason(const Engine *engine)
     return engine->control.stop_reason;
 }
 
+/* Iterations alone would never run out while no server is there. */
+static void give_up_if_cut_off(Control *control, int64_t now_ns)
+{
+    if (!control->settings.iterations || control->settings.time_limit_ns || control->threads_with_sessions ||
+        now_ns - control->last_reply_ns < MAX_CUT_OFF_SECONDS * NS_PER_SECOND || control_is_stopping(control))
+        return;
+    Error error;
+    error_set(&error, "no session is open and no server has answered for %d s; with a time limit the run would wait that out", MAX_CUT_OFF_SECONDS);
+    control_fail(control, &error);
+}
+
 bool engine_wait(Engine *engine, int64_t until_ns)
 {
     Control *control = &engine->control;
@@ -185,7 +198,8 @@ bool engine_wait(Engine *engine, int64_t until_ns)
         control_stop(control, STOP_SIGNAL, now_ns);
     else if (now_ns >= control->deadline_ns)
         control_stop(control, STOP_TIME_LIMIT, control->deadline_ns);
-    until_ns = clock_earlier(until_ns, now_ns + SUPERVISION_STEP_NS);
+    give_up_if_cut_off(control, now_ns);
+until_ns = clock_earlier(until_ns, now_ns + SUPERVISION_STEP_NS);
     struct timespec until = {until_ns / NS_PER_SECOND, until_ns % NS_PER_SECOND};
 
     pthread_mutex_lock(&control->lock);

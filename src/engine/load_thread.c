@@ -9,7 +9,17 @@
 
 /* ---- Issuing ---- */
 
-/* Claims one of the run's requests, or stops the run if a limit is reached. */
+/* Claims one of the `iterations`, and stops the run with the last. */
+static inline bool claim_iteration(Control *control, int64_t now_ns)
+{
+    if (control->settings.iterations == 0)
+        return true;
+    uint64_t earlier = atomic_fetch_add_explicit(&control->iterations_claimed, 1, memory_order_relaxed);
+    if (earlier + 1 >= control->settings.iterations)
+        control_stop(control, STOP_ITERATIONS, now_ns);
+    return earlier < control->settings.iterations;
+}
+
 static inline bool may_issue(Control *control, int64_t now_ns)
 {
     if (control_is_stopping(control))
@@ -18,13 +28,7 @@ static inline bool may_issue(Control *control, int64_t now_ns)
         control_stop(control, STOP_TIME_LIMIT, control->deadline_ns);
         return false;
     }
-    if (control->settings.iterations == 0 || now_ns < control->measure_from_ns)
-        return true;
-    uint64_t earlier =
-        atomic_fetch_add_explicit(&control->iterations_claimed, 1, memory_order_relaxed);
-    if (earlier + 1 >= control->settings.iterations)
-        control_stop(control, STOP_ITERATIONS, now_ns);
-    return earlier < control->settings.iterations;
+    return now_ns < control->measure_from_ns || claim_iteration(control, now_ns);
 }
 
 static inline bool launch(LoadThread *thread, Flight *flight, int64_t now_ns)
@@ -79,7 +83,9 @@ OFF_PATH static void count_error(LoadThread *thread, const Session *session, con
 {
     Control *control = thread->control;
     bool is_fatal = !control->settings.continue_on_error;
-    if (flight->measured || is_fatal)
+    int64_t now_ns = clock_now_ns();
+    /* A request of the warm-up that fails later has held a worker up during the measurement. */
+    if (flight->measured || is_fatal || (now_ns >= control->measure_from_ns && claim_iteration(control, now_ns)))
         tally_count_error(&thread->tally, session->endpoint_index, flight->kind, flight->error);
     else
         thread->tally.warmup_requests++;
@@ -121,8 +127,11 @@ static inline void track_service(LoadThread *thread, const Flight *flight, bool 
     Control *control = thread->control;
     if (flight->error != ZOK && error_code_is_session_fault(flight->error)) {
         control_note_trouble(control, now_ns, 0, was_sent && WRITE_KINDS >> flight->kind & 1);
-    } else if (now_ns - thread->noted_reply_ns >= NS_PER_MS ||
-               atomic_load_explicit(&control->in_outage, memory_order_relaxed)) {
+    return;
+}
+thread->last_reply_ns = now_ns;
+if (flight->error != ZOK && error_code_is_server_fault(flight->error)) return;
+if (now_ns - thread->noted_reply_ns >= NS_PER_MS || atomic_load_explicit(&control->in_outage, memory_order_relaxed)) {
         thread->noted_reply_ns = now_ns;
         control_note_reply(control, now_ns);
     }
@@ -143,7 +152,6 @@ HOT_PATH static void on_reply(Session *session, const Reply *reply, int64_t now_
         return;
 
     thread->in_flight--;
-    thread->last_result_ns = now_ns;
     track_service(thread, flight, reply->sent_ns != 0, now_ns);
     settle(thread, session, flight, now_ns - reply->sent_ns);
     if (!launch(thread, flight, now_ns)) {
@@ -251,7 +259,7 @@ static void hand_over_tally(LoadThread *thread, bool finished)
     if (finished) {
         thread->finished = true;
         control->threads_running--;
-        control->ended_ns = clock_later(control->ended_ns, thread->last_result_ns);
+        control->ended_ns = clock_later(control->ended_ns, thread->last_reply_ns);
     }
     pthread_cond_broadcast(&control->changed);
     pthread_mutex_unlock(&control->lock);

@@ -31,7 +31,7 @@ struct LoadThread {
     Session **live;
     size_t live_count;
     size_t in_flight;
-    int64_t last_result_ns, noted_reply_ns;
+    int64_t last_reply_ns, noted_reply_ns;
     Tally tally;
     Worker *workers;
     size_t guest_count; /* workers whose home is another thread */

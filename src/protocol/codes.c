@@ -79,7 +79,7 @@ static const struct {
     const char *name, *meaning;
 } ERRORS[] = {
     {ZOK, "ZOK", "success"},
-    {-1, "ZSYSTEMERROR", "system error"},
+    {ZSYSTEMERROR, "ZSYSTEMERROR", "system error"},
     {ZRUNTIMEINCONSISTENCY, "ZRUNTIMEINCONSISTENCY", "run-time inconsistency"},
     {-3, "ZDATAINCONSISTENCY", "data inconsistency"},
     {ZCONNECTIONLOSS, "ZCONNECTIONLOSS", "connection lost"},
@@ -88,7 +88,7 @@ static const struct {
     {ZOPERATIONTIMEOUT, "ZOPERATIONTIMEOUT", "timed out"},
     {-8, "ZBADARGUMENTS", "bad arguments"},
     {-9, "ZINVALIDSTATE", "invalid state"},
-    {-10, "ZOUTOFMEMORY", "the server is out of memory"},
+    {ZOUTOFMEMORY, "ZOUTOFMEMORY", "the server is out of memory"},
     {-100, "ZAPIERROR", "API error"},
     {ZNONODE, "ZNONODE", "no such node"},
     {ZNOAUTH, "ZNOAUTH", "not permitted"},
@@ -100,10 +100,10 @@ static const struct {
     {-113, "ZINVALIDCALLBACK", "invalid callback"},
     {-114, "ZINVALIDACL", "invalid ACL"},
     {-115, "ZAUTHFAILED", "authentication failed"},
-    {-116, "ZCLOSING", "the server is closing"},
+    {ZCLOSING, "ZCLOSING", "the server is closing"},
     {-117, "ZNOTHING", "no response"},
     {ZSESSIONMOVED, "ZSESSIONMOVED", "the session moved to another server"},
-    {-119, "ZNOTREADONLY", "the server is read-only"},
+    {ZNOTREADONLY, "ZNOTREADONLY", "the server is read-only"},
     {-121, "ZNOWATCHER", "no such watch"},
     {INT32_MIN, "ZUNKNOWN", "an error code unknown to this program"},
 };

@@ -41,16 +41,20 @@ bool opcode_from_name(Bytes name, int32_t *code);
 
 enum {
     ZOK = 0,
+ZSYSTEMERROR = -1,
     ZRUNTIMEINCONSISTENCY = -2,
     ZCONNECTIONLOSS = -4,
     ZOPERATIONTIMEOUT = -7,
-    ZNONODE = -101,
+    ZOUTOFMEMORY = -10,
+ZNONODE = -101,
     ZNOAUTH = -102,
     ZBADVERSION = -103,
     ZNODEEXISTS = -110,
     ZNOTEMPTY = -111,
     ZSESSIONEXPIRED = -112,
-    ZSESSIONMOVED = -118,
+    ZCLOSING = -116,
+ZSESSIONMOVED = -118,
+ZNOTREADONLY = -119,
 };
 
 /* Error codes have dense indexes for counting. All unknown codes share the last one. */
@@ -70,4 +74,10 @@ static inline bool error_code_is_session_fault(int32_t code)
 {
     return code == ZCONNECTIONLOSS || code == ZOPERATIONTIMEOUT || code == ZSESSIONEXPIRED ||
            code == ZSESSIONMOVED;
+}
+
+/* The server answered, but only to say that it cannot serve at the moment. */
+static inline bool error_code_is_server_fault(int32_t code)
+{
+    return code == ZSYSTEMERROR || code == ZOUTOFMEMORY || code == ZCLOSING || code == ZNOTREADONLY;
 }

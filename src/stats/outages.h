@@ -41,6 +41,6 @@ void outage_log_trouble(OutageLog *log, int64_t last_reply_ns, int64_t now_ns,
 void outage_log_reply(OutageLog *log, int64_t last_reply_ns, int64_t now_ns);
 
 /* The run is over, perhaps in the middle of an outage. */
-void outage_log_finish(OutageLog *log, int64_t end_ns);
+void outage_log_finish(OutageLog *log, int64_t last_reply_ns, int64_t end_ns);
 
 void outage_log_free(OutageLog *log);

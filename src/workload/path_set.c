@@ -179,7 +179,7 @@ static void mark_vanishing(PathSets *sets)
 {
     for (PathSet *drained = sets->all; drained; drained = drained->next) {
         drained->may_vanish |= drained->is_dynamic;
-        if (!drained->is_drained || drained->paths.count == 0)
+        if (!drained->is_drained || drained->is_foreign || drained->paths.count == 0)
             continue;
         path_list_sort(&drained->paths);
         for (PathSet *set = sets->all; set; set = set->next)

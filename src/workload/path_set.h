@@ -25,7 +25,8 @@ typedef struct PathSet {
     bool has_random_names; /* and its path depends on the seed */
     bool is_fed;           /* a `create` adds to it */
     bool is_drained;       /* a `create` removes from it */
-    bool keeps_count;
+    bool is_foreign; /* its starting paths lie outside the setup roots */
+const ConfigNode *keep_count_key; /* NULL if no `create` keeps its count */
     uint64_t keep_count; /* 0: the starting size */
     bool may_vanish;     /* the workload's own removes can hit its paths */
     bool is_dynamic;

@@ -4,7 +4,8 @@
 
 #include "config/tree.h"
 
-enum { MAX_NAME_ATTEMPTS = 1000, MAX_COLLISIONS_IN_A_ROW = 1000 };
+/* A fresh name exists only by rare chance, unless an earlier run with this seed left it. */
+enum { MAX_NAME_ATTEMPTS = 1000, MAX_FRESH_COLLISIONS_IN_A_ROW = 8 };
 
 typedef enum { PLANNED, NO_PATH, NO_NAME } Planning;
 
@@ -33,7 +34,8 @@ Planner *planner_create(Workload *workload, size_t worker_index)
         Share *share = &planner->shares[set->share_index];
         for (size_t i = worker_index; i < set->paths.count; i += workers)
             path_list_add(&share->paths, path_list_get(&set->paths, i));
-        size_t total = set->keep_count ? set->keep_count : set->paths.count;
+        share->foreign = set->is_foreign ? share->paths.count : 0;
+size_t total = set->keep_count ? set->keep_count : set->paths.count;
         share->target = total / workers + (worker_index < total % workers);
     }
     return planner;
@@ -98,7 +100,7 @@ static void add_step_with_own_path(Plan *plan, Step step, size_t offset)
 /* Creates in flight count as present, or a deep pipeline would overshoot. One path always stays. */
 static bool should_remove(Planner *planner, const RequestSpec *spec, const Share *share)
 {
-    if (!share || share->paths.count == 0)
+    if (!share || share->paths.count == share->foreign)
         return false;
     if (!spec->keeps_count)
         return random_chance(&planner->random, spec->remove_factor);
@@ -110,8 +112,8 @@ static bool should_remove(Planner *planner, const RequestSpec *spec, const Share
 /* The path leaves the share at once, so no later request or entry can remove it again. */
 static void plan_remove(Draft *draft, const RequestSpec *spec, Share *share)
 {
-    size_t index = random_below(&draft->planner->random, share->paths.count),
-           offset = draft->plan->paths.size;
+    size_t index = share->foreign + random_below(&draft->planner->random, share->paths.count - share->foreign);
+size_t offset = draft->plan->paths.size;
     buffer_append(&draft->plan->paths, path_list_get(&share->paths, index));
     path_list_remove(&share->paths, index);
     add_step_with_own_path(draft->plan,
@@ -119,12 +121,11 @@ static void plan_remove(Draft *draft, const RequestSpec *spec, Share *share)
 }
 
 /* Appends a name to the path that starts at `offset`. False if that path is known to be taken. */
-static bool append_name(Planner *planner, const RequestSpec *spec, Buffer *paths, size_t offset)
-{
+static bool append_name(Planner *planner, const RequestSpec *spec, Buffer *paths, size_t offset, bool *is_fresh) {
     size_t length = integer_getter_draw(spec->name_length, &planner->random);
     uint8_t *name = buffer_extend(paths, length);
     if (length > MAX_SHORT_NAME_LENGTH) {
-        name_sequence_next(&planner->names, &planner->random, name, length);
+        *is_fresh = name_sequence_next(&planner->names, &planner->random, name, length);
         return true;
     }
     random_text(&planner->random, name, length);
@@ -147,10 +148,8 @@ OFF_PATH static Planning plan_create(Draft *draft, const RequestSpec *spec)
         if (!set)
             return NO_PATH;
         path_append_parent(paths, parent);
-        if (append_name(draft->planner, spec, paths, offset)) {
-            add_step_with_own_path(
-                draft->plan,
-                (Step){.spec = spec, .kind = KIND_CREATE, .may_vanish = set->may_vanish}, offset);
+        Step step = {.spec = spec, .kind = KIND_CREATE, .may_vanish = set->may_vanish};
+if (append_name(draft->planner, spec, paths, offset, &step.has_fresh_name)) { add_step_with_own_path(draft->plan, step, offset);
             if (share)
                 share->creating++;
             return PLANNED;
@@ -220,11 +219,11 @@ OFF_PATH static Planning plan_multi(Draft *draft, const RequestSpec *spec)
     return draft->plan->step_count ? PLANNED : NO_PATH;
 }
 
-static bool fail_for_names(const RequestSpec *spec, const char *advice, Error *error)
+static bool fail_for_names(const RequestSpec *spec, unsigned attempts, const char *advice, Error *error)
 {
-    return error_set(error, "%s:%u: %s: Failed to generate unique path after %d attempts; %s",
+    return error_set(error, "%s:%u: %s: Failed to generate unique path after %u attempts; %s",
                      spec->source->origin, spec->source->line, spec->source->name,
-                     MAX_NAME_ATTEMPTS, advice);
+                     attempts, advice);
 }
 
 bool planner_next(Planner *planner, Plan *plan, Error *error)
@@ -237,7 +236,7 @@ bool planner_next(Planner *planner, Plan *plan, Error *error)
            !draft.as_started)
         draft.as_started = true;
     if (planning == NO_NAME)
-        return fail_for_names(draft.stuck, "raise name_length", error);
+        return fail_for_names(draft.stuck, MAX_NAME_ATTEMPTS, "raise name_length", error);
     if (planning == NO_PATH)
         return error_set(
             error, "PathGetter has no paths after initialization: every request draws from a "
@@ -256,11 +255,12 @@ static void settle_create(Planner *planner, const Step *step, Bytes path, int32_
     if (share)
         share->creating--;
     if (error == ZOK) {
-        planner->collisions_in_a_row = 0;
+        if (atomic_load_explicit(&planner->workload->collisions_in_a_row, memory_order_relaxed))
+planner->workload->collisions_in_a_row = 0;
         if (share)
             path_list_add(&share->paths, path);
     } else if (error == ZNODEEXISTS && is_culprit) {
-        planner->collisions_in_a_row++;
+        planner->workload->collisions_in_a_row++;
     } else if (!error_code_is_session_fault(error)) {
         short_names_release(&planner->workload->short_names, path);
     }
@@ -304,8 +304,8 @@ Verdict planner_settle(Planner *planner, const Plan *plan, Error *error)
     }
     if (code == ZOK)
         return VERDICT_SUCCESS;
-    if (code == ZNODEEXISTS && planner->collisions_in_a_row >= MAX_COLLISIONS_IN_A_ROW) {
-        fail_for_names(culprit->spec,
+    unsigned patience = culprit->has_fresh_name ? MAX_FRESH_COLLISIONS_IN_A_ROW : MAX_NAME_ATTEMPTS;
+if (code == ZNODEEXISTS && planner->workload->collisions_in_a_row >= patience) { fail_for_names(culprit->spec, patience,
                        "the nodes exist already; raise name_length, or change the seed if an "
                        "earlier run left them",
                        error);

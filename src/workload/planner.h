@@ -14,6 +14,7 @@ typedef struct {
     uint32_t path_offset, path_bytes;
     OpKind kind; /* that of `spec`, or KIND_REMOVE */
     bool watch;
+bool has_fresh_name; /* a create whose name this run has never used */
     bool may_vanish; /* its path, or a create's parent */
 } Step;
 
@@ -28,7 +29,8 @@ typedef struct {
 /* A worker's part of a dynamic set. */
 typedef struct {
     PathList paths; /* acknowledged, and not being removed */
-    size_t creating;
+    size_t foreign; /* the first so many of them were there before, and must stay */
+size_t creating;
     size_t target; /* under keep_count */
 } Share;
 
@@ -36,7 +38,6 @@ typedef struct {
     Random random;
     Workload *workload;
     Share *shares;
-    unsigned collisions_in_a_row;
     NameSequence names;
 } Planner;
 

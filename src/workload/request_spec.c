@@ -58,9 +58,10 @@ static void read_keep_count(RequestSpec *spec, ConfigNode *key, PathSets *sets)
     if (is_auto && spec->created->kind == SET_PRIVATE)
         config_reject(key,
                       "'auto' needs a set to start from; add a tag, or use a single explicit path");
-    if (spec->created->keeps_count)
+    if (spec->created->keep_count_key)
         config_reject(key, "another create already keeps the count of these paths; keep one");
-    spec->keeps_count = spec->created->keeps_count = true;
+    spec->keeps_count = true;
+spec->created->keep_count_key = key;
     spec->created->keep_count = is_auto ? 0 : config_unsigned(key, 1, 1, UINT32_MAX);
 }
 

@@ -18,6 +18,14 @@ bool setup_node_has_constant_child(const SetupNode *node, Bytes name)
     return found != NULL;
 }
 
+bool setup_spec_covers_parent(const SetupSpec *spec, Bytes path)
+{
+    for (size_t end = 2; end < path.size; end++)
+        if (path.data[end] == '/' && setup_node_has_constant_child(&spec->top, (Bytes){path.data + 1, end - 1}))
+            return true;
+    return false;
+}
+
 bool setup_root_is_reserved(Bytes name)
 {
     Bytes first_part = text_split(&name, '/');
@@ -103,7 +111,7 @@ static void read_node(SetupReader *reader, SetupNode *parent, ConfigNode *source
 
     copies *= node->repeat;
     spec->node_count += copies;
-    spec->root_count += is_root ? copies : 0;
+    spec->root_bytes += is_root ? copies * node->name.length.max : 0;
     if (spec->node_count > MAX_SETUP_NODES) {
         config_reject(source, "the setup passes the limit of %" PRIu64 " nodes; lower 'repeat'",
                       MAX_SETUP_NODES);

@@ -18,7 +18,8 @@ typedef struct SetupNode {
 
 typedef struct {
     SetupNode top; /* stands for "/" */
-    uint64_t node_count, root_count;
+    uint64_t node_count;
+uint64_t root_bytes; /* the most that the roots' paths take, which are kept for the clean-up */
     bool allow_remove_recursive;
 } SetupSpec;
 
@@ -27,6 +28,9 @@ void setup_spec_read(SetupSpec *spec, Config *config, PathSets *sets);
 void setup_spec_free(SetupSpec *spec);
 
 bool setup_node_has_constant_child(const SetupNode *node, Bytes name);
+
+/* Whether the path lies below a root that has a constant name. */
+bool setup_spec_covers_parent(const SetupSpec *spec, Bytes path);
 
 /* Whether a root of that name would wipe the server's own nodes. */
 bool setup_root_is_reserved(Bytes name);

@@ -39,22 +39,13 @@ static bool append_name(Walk *walk, const SetupNode *parent, const SetupNode *no
                      config_location(node->source));
 }
 
-static bool is_below_another_root(const SetupNode *top, Bytes path)
-{
-    for (size_t end = 2; end < path.size; end++)
-        if (path.data[end] == '/' &&
-            setup_node_has_constant_child(top, (Bytes){path.data + 1, end - 1}))
-            return true;
-    return false;
-}
-
 static bool walk_children(Walk *walk, const SetupNode *parent, Random *random);
 
 static bool visit(Walk *walk, const SetupNode *node)
 {
     Bytes path = buffer_bytes(&walk->path);
     if (walk->roots) {
-        if (!is_below_another_root(&walk->spec->top, path))
+        if (!setup_spec_covers_parent(walk->spec, path))
             path_list_add(walk->roots, path);
         return true;
     }

@@ -2,12 +2,16 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "client/subtree.h"
 #include "config/lookup.h"
 #include "workload/setup_tree.h"
 
-#define MAX_BYTES_IN_FLIGHT (UINT64_C(16) << 30)
+#define MAX_WORKLOAD_BYTES (UINT64_C(16) << 30)
+
+/* What a worker's share of a set takes once it holds a few paths. */
+enum { SHARE_BYTES = 256 };
 
 static ConfigNode *find_seed(Config *config)
 {
@@ -34,6 +38,30 @@ static bool needs_recall(const PathSet *set)
     return set->in_setup && (set->reader || set->is_drained);
 }
 
+static void examine_counted_sets(Workload *workload)
+{
+    for (PathSet *set = workload->sets.all; set; set = set->next) {
+        if (set->kind == SET_CHILDREN) {
+            char *child = memory_format("%s/", set->name);
+            set->is_foreign = !setup_spec_covers_parent(&workload->setup, bytes_of(child));
+            free(child);
+        }
+        if (set->keep_count && set->keep_count < 2 * workload->worker_count && workload->worker_count > 1)
+            config_warn(set->keep_count_key, "each of the %zu workers keeps one or two nodes of its own, so there will be more than %" PRIu64,
+                        workload->worker_count, set->keep_count);
+    }
+}
+
+static void check_memory_needs(const Workload *workload, Config *config, const EngineSettings *engine)
+{
+    uint64_t bytes = request_mix_max_bytes(&workload->requests) * engine->workers * engine->pipeline_depth +
+                     workload->sets.dynamic_count * engine->workers * SHARE_BYTES + workload->setup.root_bytes;
+    if (bytes > MAX_WORKLOAD_BYTES)
+        config_reject(config_child(config->root, "generator"),
+                      "the requests in flight and the paths to remember could pass the limit of %" PRIu64 " GiB; lower concurrency, pipeline_depth or the sizes",
+                      MAX_WORKLOAD_BYTES >> 30);
+}
+
 void workload_read(Workload *workload, Config *config, const EngineSettings *engine,
                    bool reuses_tree)
 {
@@ -52,14 +80,10 @@ void workload_read(Workload *workload, Config *config, const EngineSettings *eng
                 "the tag '%.60s' is on randomly named nodes, so --no-setup needs the --seed "
                 "of the run that made them",
                 set->name);
-    if (!config->failed &&
-        request_mix_max_bytes(&workload->requests) * engine->workers * engine->pipeline_depth >
-            MAX_BYTES_IN_FLIGHT)
-        config_reject(config_child(config->root, "generator"),
-                      "the requests in flight could pass the limit of %" PRIu64
-                      " GiB; lower concurrency, "
-                      "pipeline_depth or the sizes",
-                      MAX_BYTES_IN_FLIGHT >> 30);
+    if (config->failed)
+        return;
+    examine_counted_sets(workload);
+    check_memory_needs(workload, config, engine);
 }
 
 void workload_free(Workload *workload)

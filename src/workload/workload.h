@@ -1,6 +1,8 @@
 /* A generated workload: its setup tree, its requests and the path sets that join the two. */
 #pragma once
 
+#include <stdatomic.h>
+
 #include "engine/settings.h"
 #include "workload/names.h"
 #include "workload/request_spec.h"
@@ -14,6 +16,7 @@ typedef struct {
     SetupSpec setup;
     RequestMix requests;
     ShortNames short_names;
+atomic_uint collisions_in_a_row; /* creates of all workers that found their node there */
 } Workload;
 
 /* Faults go to the config. Without a seed it draws one and puts it there. Free it in any case. */

@@ -7,7 +7,7 @@ import pytest
 
 from harness import wait_until
 from keeper_double import KeeperDouble, Op
-from small_load import ROOT, wait_for_service, workload
+from small_load import ROOT, sets_of, wait_for_service, workload
 
 # A fault, and what the message about it must say.
 FAULTS = {
@@ -122,3 +122,34 @@ def test_live_sessions_take_over_the_workers_of_a_thread_that_has_none(bench):
         wait_until(lambda: victim.opcodes[4] > served + 10, "the member to be used again")
         process.send_signal(signal.SIGINT)
         process.finish().expect(0)
+
+
+def test_a_server_that_answers_only_errors_has_not_recovered(bench):
+    with KeeperDouble() as double:
+        config = workload(sets_of(1), continue_on_error=True)
+        process = bench.start(config, "-t", 120, "-h", double.host)
+        wait_for_service(process)
+        refusals = double.inject("error", opcode=Op.SET, value=-119)
+        double.hang_up()
+        process.wait_for("Error: ")
+        hits = refusals.hits
+        wait_until(lambda: refusals.hits > hits + 500, "further refusals")
+        process.send_signal(signal.SIGINT)
+        assert not process.finish().expect(0).json["outages"][-1]["recovered"]
+
+
+def test_a_request_of_the_warm_up_that_times_out_later_is_counted(bench):
+    config = workload(sets_of(1), {"operation_timeout_ms": 1500}, continue_on_error=True,
+                      warmup_seconds=1, concurrency=1)
+    with KeeperDouble() as double:
+        double.inject("never_answer", opcode=Op.SET, times=1)
+        document = bench.measure(double, config, "-i", 10).json
+    assert (document["ops"], document["write_results"]["timeouts"]) == (9, 1)
+
+
+def test_waiting_for_timeouts_after_the_time_limit_does_not_dilute_the_rates(bench):
+    config = workload(sets_of(1), {"operation_timeout_ms": 2000}, continue_on_error=True)
+    with KeeperDouble() as double:
+        double.inject("never_answer", opcode=Op.SET, after=5)
+        document = bench.measure(double, config, "-t", 1).json
+    assert (document["ops"], document["duration_seconds"]) == (5, 1.0)

@@ -32,7 +32,7 @@ TEST(members_that_drop_one_after_another_make_one_outage)
     outage_log_trouble(log, MS(3030), MS(3031), 2, 3);
     outage_log_reply(log, MS(3030), MS(3530));
     outage_log_trouble(log, MS(9000), MS(9001), 1, 0);
-    outage_log_finish(log, MS(9700));
+    outage_log_finish(log, MS(9000), MS(9700));
 
     assert_int_equal(log->count, 2);
     assert_outage(&log->items[0], 2000, 502, 3);
