@@ -95,7 +95,8 @@ static int find_own_stream(const struct stat *target)
 {
     struct stat status;
     for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO; fd++)
-        if (fstat(fd, &status) == 0 && status.st_dev == target->st_dev && status.st_ino == target->st_ino)
+        if (fstat(fd, &status) == 0 && status.st_dev == target->st_dev &&
+            status.st_ino == target->st_ino)
             return fd;
     return -1;
 }
@@ -112,7 +113,9 @@ static bool write_file(const char *path, Bytes content, bool commit, Error *erro
         return cannot_write(path, errno, error);
 
     int code = 0, own_fd = exists ? find_own_stream(&status) : -1;
-if (own_fd >= 0) { code = commit ? write_all(own_fd, content) : 0; } else if (!exists || S_ISREG(status.st_mode)) {
+    if (own_fd >= 0) {
+        code = commit ? write_all(own_fd, content) : 0;
+    } else if (!exists || S_ISREG(status.st_mode)) {
         code = write_beside(path, exists ? &status : NULL, content, commit);
     } else if (commit) {
         int fd = open(path, O_WRONLY | O_CLOEXEC);

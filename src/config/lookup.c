@@ -114,7 +114,10 @@ Bytes config_bytes(ConfigNode *node)
 {
     if (!node)
         return bytes_of("");
-    if (node->first_child && node->secret) config_reject(node, "expected a single value; put it in quotes"); else if (node->first_child) config_reject(node, "expected a single value, but found the key '%.60s' below it",
+    if (node->first_child && node->secret)
+        config_reject(node, "expected a single value; put it in quotes");
+    else if (node->first_child)
+        config_reject(node, "expected a single value, but found the key '%.60s' below it",
                       node->first_child->name);
     expand_references(node, 0);
     return node->text;

@@ -182,11 +182,16 @@ StopReason engine_stop_reason(const Engine *engine)
 /* Iterations alone would never run out while no server is there. */
 static void give_up_if_cut_off(Control *control, int64_t now_ns)
 {
-    if (!control->settings.iterations || control->settings.time_limit_ns || control->threads_with_sessions ||
-        now_ns - control->last_reply_ns < MAX_CUT_OFF_SECONDS * NS_PER_SECOND || control_is_stopping(control))
+    if (!control->settings.iterations || control->settings.time_limit_ns ||
+        control->threads_with_sessions ||
+        now_ns - control->last_reply_ns < MAX_CUT_OFF_SECONDS * NS_PER_SECOND ||
+        control_is_stopping(control))
         return;
     Error error;
-    error_set(&error, "no session is open and no server has answered for %d s; with a time limit the run would wait that out", MAX_CUT_OFF_SECONDS);
+    error_set(&error,
+              "no session is open and no server has answered for %d s; with a time limit the run "
+              "would wait that out",
+              MAX_CUT_OFF_SECONDS);
     control_fail(control, &error);
 }
 
@@ -199,7 +204,7 @@ bool engine_wait(Engine *engine, int64_t until_ns)
     else if (now_ns >= control->deadline_ns)
         control_stop(control, STOP_TIME_LIMIT, control->deadline_ns);
     give_up_if_cut_off(control, now_ns);
-until_ns = clock_earlier(until_ns, now_ns + SUPERVISION_STEP_NS);
+    until_ns = clock_earlier(until_ns, now_ns + SUPERVISION_STEP_NS);
     struct timespec until = {until_ns / NS_PER_SECOND, until_ns % NS_PER_SECOND};
 
     pthread_mutex_lock(&control->lock);

@@ -14,7 +14,8 @@ static inline bool claim_iteration(Control *control, int64_t now_ns)
 {
     if (control->settings.iterations == 0)
         return true;
-    uint64_t earlier = atomic_fetch_add_explicit(&control->iterations_claimed, 1, memory_order_relaxed);
+    uint64_t earlier =
+        atomic_fetch_add_explicit(&control->iterations_claimed, 1, memory_order_relaxed);
     if (earlier + 1 >= control->settings.iterations)
         control_stop(control, STOP_ITERATIONS, now_ns);
     return earlier < control->settings.iterations;
@@ -85,7 +86,8 @@ OFF_PATH static void count_error(LoadThread *thread, const Session *session, con
     bool is_fatal = !control->settings.continue_on_error;
     int64_t now_ns = clock_now_ns();
     /* A request of the warm-up that fails later has held a worker up during the measurement. */
-    if (flight->measured || is_fatal || (now_ns >= control->measure_from_ns && claim_iteration(control, now_ns)))
+    if (flight->measured || is_fatal ||
+        (now_ns >= control->measure_from_ns && claim_iteration(control, now_ns)))
         tally_count_error(&thread->tally, session->endpoint_index, flight->kind, flight->error);
     else
         thread->tally.warmup_requests++;
@@ -127,11 +129,13 @@ static inline void track_service(LoadThread *thread, const Flight *flight, bool 
     Control *control = thread->control;
     if (flight->error != ZOK && error_code_is_session_fault(flight->error)) {
         control_note_trouble(control, now_ns, 0, was_sent && WRITE_KINDS >> flight->kind & 1);
-    return;
-}
-thread->last_reply_ns = now_ns;
-if (flight->error != ZOK && error_code_is_server_fault(flight->error)) return;
-if (now_ns - thread->noted_reply_ns >= NS_PER_MS || atomic_load_explicit(&control->in_outage, memory_order_relaxed)) {
+        return;
+    }
+    thread->last_reply_ns = now_ns;
+    if (flight->error != ZOK && error_code_is_server_fault(flight->error))
+        return;
+    if (now_ns - thread->noted_reply_ns >= NS_PER_MS ||
+        atomic_load_explicit(&control->in_outage, memory_order_relaxed)) {
         thread->noted_reply_ns = now_ns;
         control_note_reply(control, now_ns);
     }

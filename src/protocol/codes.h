@@ -41,20 +41,20 @@ bool opcode_from_name(Bytes name, int32_t *code);
 
 enum {
     ZOK = 0,
-ZSYSTEMERROR = -1,
+    ZSYSTEMERROR = -1,
     ZRUNTIMEINCONSISTENCY = -2,
     ZCONNECTIONLOSS = -4,
     ZOPERATIONTIMEOUT = -7,
     ZOUTOFMEMORY = -10,
-ZNONODE = -101,
+    ZNONODE = -101,
     ZNOAUTH = -102,
     ZBADVERSION = -103,
     ZNODEEXISTS = -110,
     ZNOTEMPTY = -111,
     ZSESSIONEXPIRED = -112,
     ZCLOSING = -116,
-ZSESSIONMOVED = -118,
-ZNOTREADONLY = -119,
+    ZSESSIONMOVED = -118,
+    ZNOTREADONLY = -119,
 };
 
 /* Error codes have dense indexes for counting. All unknown codes share the last one. */

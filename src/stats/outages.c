@@ -48,8 +48,8 @@ void outage_log_reply(OutageLog *log, int64_t last_reply_ns, int64_t now_ns)
 
 void outage_log_finish(OutageLog *log, int64_t last_reply_ns, int64_t end_ns)
 {
-if (!log->is_open && end_ns - last_reply_ns >= OUTAGE_MIN_SILENCE_NS)
-open_outage(log, last_reply_ns);
+    if (!log->is_open && end_ns - last_reply_ns >= OUTAGE_MIN_SILENCE_NS)
+        open_outage(log, last_reply_ns);
     if (log->is_open)
         close_outage(log, end_ns, false);
 }

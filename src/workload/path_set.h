@@ -21,14 +21,14 @@ typedef struct PathSet {
     const char *name;         /* the parent or the tag */
     const ConfigNode *reader; /* the first `path` that draws from it, or NULL */
     PathList paths;
-    bool in_setup;         /* a setup node has this tag */
-    bool has_random_names; /* and its path depends on the seed */
-    bool is_fed;           /* a `create` adds to it */
-    bool is_drained;       /* a `create` removes from it */
-    bool is_foreign; /* its starting paths lie outside the setup roots */
-const ConfigNode *keep_count_key; /* NULL if no `create` keeps its count */
-    uint64_t keep_count; /* 0: the starting size */
-    bool may_vanish;     /* the workload's own removes can hit its paths */
+    bool in_setup;                    /* a setup node has this tag */
+    bool has_random_names;            /* and its path depends on the seed */
+    bool is_fed;                      /* a `create` adds to it */
+    bool is_drained;                  /* a `create` removes from it */
+    bool is_foreign;                  /* its starting paths lie outside the setup roots */
+    const ConfigNode *keep_count_key; /* NULL if no `create` keeps its count */
+    uint64_t keep_count;              /* 0: the starting size */
+    bool may_vanish;                  /* the workload's own removes can hit its paths */
     bool is_dynamic;
     size_t share_index; /* if dynamic */
     struct PathSet *next;

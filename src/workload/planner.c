@@ -35,7 +35,7 @@ Planner *planner_create(Workload *workload, size_t worker_index)
         for (size_t i = worker_index; i < set->paths.count; i += workers)
             path_list_add(&share->paths, path_list_get(&set->paths, i));
         share->foreign = set->is_foreign ? share->paths.count : 0;
-size_t total = set->keep_count ? set->keep_count : set->paths.count;
+        size_t total = set->keep_count ? set->keep_count : set->paths.count;
         share->target = total / workers + (worker_index < total % workers);
     }
     return planner;
@@ -112,8 +112,9 @@ static bool should_remove(Planner *planner, const RequestSpec *spec, const Share
 /* The path leaves the share at once, so no later request or entry can remove it again. */
 static void plan_remove(Draft *draft, const RequestSpec *spec, Share *share)
 {
-    size_t index = share->foreign + random_below(&draft->planner->random, share->paths.count - share->foreign);
-size_t offset = draft->plan->paths.size;
+    size_t index =
+        share->foreign + random_below(&draft->planner->random, share->paths.count - share->foreign);
+    size_t offset = draft->plan->paths.size;
     buffer_append(&draft->plan->paths, path_list_get(&share->paths, index));
     path_list_remove(&share->paths, index);
     add_step_with_own_path(draft->plan,
@@ -121,7 +122,9 @@ size_t offset = draft->plan->paths.size;
 }
 
 /* Appends a name to the path that starts at `offset`. False if that path is known to be taken. */
-static bool append_name(Planner *planner, const RequestSpec *spec, Buffer *paths, size_t offset, bool *is_fresh) {
+static bool append_name(Planner *planner, const RequestSpec *spec, Buffer *paths, size_t offset,
+                        bool *is_fresh)
+{
     size_t length = integer_getter_draw(spec->name_length, &planner->random);
     uint8_t *name = buffer_extend(paths, length);
     if (length > MAX_SHORT_NAME_LENGTH) {
@@ -149,7 +152,8 @@ OFF_PATH static Planning plan_create(Draft *draft, const RequestSpec *spec)
             return NO_PATH;
         path_append_parent(paths, parent);
         Step step = {.spec = spec, .kind = KIND_CREATE, .may_vanish = set->may_vanish};
-if (append_name(draft->planner, spec, paths, offset, &step.has_fresh_name)) { add_step_with_own_path(draft->plan, step, offset);
+        if (append_name(draft->planner, spec, paths, offset, &step.has_fresh_name)) {
+            add_step_with_own_path(draft->plan, step, offset);
             if (share)
                 share->creating++;
             return PLANNED;
@@ -219,11 +223,12 @@ OFF_PATH static Planning plan_multi(Draft *draft, const RequestSpec *spec)
     return draft->plan->step_count ? PLANNED : NO_PATH;
 }
 
-static bool fail_for_names(const RequestSpec *spec, unsigned attempts, const char *advice, Error *error)
+static bool fail_for_names(const RequestSpec *spec, unsigned attempts, const char *advice,
+                           Error *error)
 {
     return error_set(error, "%s:%u: %s: Failed to generate unique path after %u attempts; %s",
-                     spec->source->origin, spec->source->line, spec->source->name,
-                     attempts, advice);
+                     spec->source->origin, spec->source->line, spec->source->name, attempts,
+                     advice);
 }
 
 bool planner_next(Planner *planner, Plan *plan, Error *error)
@@ -256,7 +261,7 @@ static void settle_create(Planner *planner, const Step *step, Bytes path, int32_
         share->creating--;
     if (error == ZOK) {
         if (atomic_load_explicit(&planner->workload->collisions_in_a_row, memory_order_relaxed))
-planner->workload->collisions_in_a_row = 0;
+            planner->workload->collisions_in_a_row = 0;
         if (share)
             path_list_add(&share->paths, path);
     } else if (error == ZNODEEXISTS && is_culprit) {
@@ -305,7 +310,8 @@ Verdict planner_settle(Planner *planner, const Plan *plan, Error *error)
     if (code == ZOK)
         return VERDICT_SUCCESS;
     unsigned patience = culprit->has_fresh_name ? MAX_FRESH_COLLISIONS_IN_A_ROW : MAX_NAME_ATTEMPTS;
-if (code == ZNODEEXISTS && planner->workload->collisions_in_a_row >= patience) { fail_for_names(culprit->spec, patience,
+    if (code == ZNODEEXISTS && planner->workload->collisions_in_a_row >= patience) {
+        fail_for_names(culprit->spec, patience,
                        "the nodes exist already; raise name_length, or change the seed if an "
                        "earlier run left them",
                        error);

@@ -14,8 +14,8 @@ typedef struct {
     uint32_t path_offset, path_bytes;
     OpKind kind; /* that of `spec`, or KIND_REMOVE */
     bool watch;
-bool has_fresh_name; /* a create whose name this run has never used */
-    bool may_vanish; /* its path, or a create's parent */
+    bool has_fresh_name; /* a create whose name this run has never used */
+    bool may_vanish;     /* its path, or a create's parent */
 } Step;
 
 /* Reused from request to request, so that it allocates only while it grows. */
@@ -30,7 +30,7 @@ typedef struct {
 typedef struct {
     PathList paths; /* acknowledged, and not being removed */
     size_t foreign; /* the first so many of them were there before, and must stay */
-size_t creating;
+    size_t creating;
     size_t target; /* under keep_count */
 } Share;
 

@@ -61,7 +61,7 @@ static void read_keep_count(RequestSpec *spec, ConfigNode *key, PathSets *sets)
     if (spec->created->keep_count_key)
         config_reject(key, "another create already keeps the count of these paths; keep one");
     spec->keeps_count = true;
-spec->created->keep_count_key = key;
+    spec->created->keep_count_key = key;
     spec->created->keep_count = is_auto ? 0 : config_unsigned(key, 1, 1, UINT32_MAX);
 }
 

@@ -21,7 +21,8 @@ bool setup_node_has_constant_child(const SetupNode *node, Bytes name)
 bool setup_spec_covers_parent(const SetupSpec *spec, Bytes path)
 {
     for (size_t end = 2; end < path.size; end++)
-        if (path.data[end] == '/' && setup_node_has_constant_child(&spec->top, (Bytes){path.data + 1, end - 1}))
+        if (path.data[end] == '/' &&
+            setup_node_has_constant_child(&spec->top, (Bytes){path.data + 1, end - 1}))
             return true;
     return false;
 }

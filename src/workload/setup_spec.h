@@ -19,7 +19,7 @@ typedef struct SetupNode {
 typedef struct {
     SetupNode top; /* stands for "/" */
     uint64_t node_count;
-uint64_t root_bytes; /* the most that the roots' paths take, which are kept for the clean-up */
+    uint64_t root_bytes; /* the most that the roots' paths take, which are kept for the clean-up */
     bool allow_remove_recursive;
 } SetupSpec;
 

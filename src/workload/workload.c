@@ -46,20 +46,27 @@ static void examine_counted_sets(Workload *workload)
             set->is_foreign = !setup_spec_covers_parent(&workload->setup, bytes_of(child));
             free(child);
         }
-        if (set->keep_count && set->keep_count < 2 * workload->worker_count && workload->worker_count > 1)
-            config_warn(set->keep_count_key, "each of the %zu workers keeps one or two nodes of its own, so there will be more than %" PRIu64,
+        if (set->keep_count && set->keep_count < 2 * workload->worker_count &&
+            workload->worker_count > 1)
+            config_warn(set->keep_count_key,
+                        "each of the %zu workers keeps one or two nodes of its own, so there will "
+                        "be more than %" PRIu64,
                         workload->worker_count, set->keep_count);
     }
 }
 
-static void check_memory_needs(const Workload *workload, Config *config, const EngineSettings *engine)
+static void check_memory_needs(const Workload *workload, Config *config,
+                               const EngineSettings *engine)
 {
-    uint64_t bytes = request_mix_max_bytes(&workload->requests) * engine->workers * engine->pipeline_depth +
-                     workload->sets.dynamic_count * engine->workers * SHARE_BYTES + workload->setup.root_bytes;
+    uint64_t bytes =
+        request_mix_max_bytes(&workload->requests) * engine->workers * engine->pipeline_depth +
+        workload->sets.dynamic_count * engine->workers * SHARE_BYTES + workload->setup.root_bytes;
     if (bytes > MAX_WORKLOAD_BYTES)
-        config_reject(config_child(config->root, "generator"),
-                      "the requests in flight and the paths to remember could pass the limit of %" PRIu64 " GiB; lower concurrency, pipeline_depth or the sizes",
-                      MAX_WORKLOAD_BYTES >> 30);
+        config_reject(
+            config_child(config->root, "generator"),
+            "the requests in flight and the paths to remember could pass the limit of %" PRIu64
+            " GiB; lower concurrency, pipeline_depth or the sizes",
+            MAX_WORKLOAD_BYTES >> 30);
 }
 
 void workload_read(Workload *workload, Config *config, const EngineSettings *engine,

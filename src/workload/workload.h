@@ -16,7 +16,7 @@ typedef struct {
     SetupSpec setup;
     RequestMix requests;
     ShortNames short_names;
-atomic_uint collisions_in_a_row; /* creates of all workers that found their node there */
+    atomic_uint collisions_in_a_row; /* creates of all workers that found their node there */
 } Workload;
 
 /* Faults go to the config. Without a seed it draws one and puts it there. Free it in any case. */
