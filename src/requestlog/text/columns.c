@@ -1,0 +1,215 @@
+#include "requestlog/text/columns.h"
+
+#include <ctype.h>
+
+#include "base/memory.h"
+#include "base/text.h"
+#include "protocol/codes.h"
+
+/* In the middle of joined files, a byte order mark hides the first name's quotes from a scanner. */
+static Column column_from_cell(const Cell *cell)
+{
+    Bytes name = without_byte_order_mark(cell->text);
+    if (name.size && name.data[0] == '#')
+        name = bytes_after(name, 1);
+    name = text_trim(name);
+    if (name.size >= 2 && name.data[0] == '"' && name.data[name.size - 1] == '"')
+        name = (Bytes){name.data + 1, name.size - 2};
+    return column_from_name(name);
+}
+
+/* Adds the column to `*seen`. Of two with one name, the second is ignored. */
+static Column claim(ColumnSet *seen, Column column)
+{
+    if (column == COLUMN_IGNORED || *seen & column_bit(column))
+        return COLUMN_IGNORED;
+    *seen |= column_bit(column);
+    return column;
+}
+
+ColumnSet cells_name_columns(const Cells *cells)
+{
+    ColumnSet known = 0;
+    for (size_t i = 0; i < cells->count; i++)
+        claim(&known, column_from_cell(&cells->items[i]));
+    return known;
+}
+
+static bool suits(const Cell *cell, Column column)
+{
+    LogRow row = {0};
+    Error ignored;
+    return row_set_text(&row, column, cell->text, &ignored) && row_has(&row, column);
+}
+
+bool cells_resemble_request(const Cells *cells)
+{
+    if (cells->count <= COLUMN_OP_NUM)
+        return false;
+    bool has_time = false, has_operation = false;
+    for (size_t i = 0; i < cells->count; i++) {
+        const Cell *cell = &cells->items[i];
+        int32_t opcode;
+        has_time |= cell->text.size >= strlen("1970-01-01") && suits(cell, COLUMN_REQUEST_TIME);
+        has_operation |= opcode_from_name(cell->text, &opcode);
+    }
+    /* A number could be anything, so it counts as an operation only in the standard place. */
+    return has_time &&
+           (has_operation || (suits(&cells->items[COLUMN_REQUEST_TIME], COLUMN_REQUEST_TIME) &&
+                              suits(&cells->items[COLUMN_HAS_WATCH], COLUMN_HAS_WATCH) &&
+                              suits(&cells->items[COLUMN_OP_NUM], COLUMN_OP_NUM)));
+}
+
+static bool is_type_name(Bytes text)
+{
+    static const char *const STARTS[] = {"Int",  "UInt", "String",    "FixedString(",   "Date",
+                                         "Enum", "Bool", "Nullable(", "LowCardinality("};
+    for (size_t i = 0; i < COUNT_OF(STARTS); i++)
+        if (bytes_start_with(text_trim(text), bytes_of(STARTS[i])))
+            return true;
+    return false;
+}
+
+bool header_matches_types(const Header *header, const Cells *cells)
+{
+    for (size_t i = 0; i < cells->count; i++)
+        if (header_column(header, i) != COLUMN_IGNORED && !is_type_name(cells->items[i].text))
+            return false;
+    return cells->count == header->count;
+}
+
+void header_from_names(Header *header, const Cells *names)
+{
+    header->count = names->count;
+    header->known = 0;
+    header->types_may_follow = true;
+    for (size_t i = 0; i < names->count; i++)
+        header->columns[i] = claim(&header->known, column_from_cell(&names->items[i]));
+}
+
+bool header_assume_standard(Header *header, const Cells *first_row, Error *error)
+{
+    if (first_row->count != STANDARD_COLUMN_COUNT)
+        return error_set(error,
+                         "there is no header, and the first row has %zu columns instead of the "
+                         "standard %d; export it in a format WithNames, such as TSVWithNames",
+                         first_row->count, STANDARD_COLUMN_COUNT);
+    header->count = STANDARD_COLUMN_COUNT;
+    for (size_t i = 0; i < header->count; i++)
+        header->columns[i] = claim(&header->known, (Column)i);
+    return true;
+}
+
+Column header_column(const Header *header, size_t index)
+{
+    return index < header->count ? header->columns[index] : COLUMN_IGNORED;
+}
+
+static bool set_cell(LogRow *row, Column column, const Cell *cell, const TextInput *input,
+                     Error *error)
+{
+    if (column == COLUMN_IGNORED || cell->null)
+        return true;
+    bool ok = cell->nested ? error_set(error, "expected one value, got an array or object")
+                           : row_set_text(row, column, cell->text, error);
+    return ok || text_input_blame(input, column, error);
+}
+
+static bool set_cells(const Header *header, const Cells *cells, const TextInput *input, LogRow *row,
+                      Error *error)
+{
+    if (cells->count != header->count) {
+        error_set(error, "expected %zu cells, got %zu", header->count, cells->count);
+        return text_input_blame(input, header_column(header, cells->count), error);
+    }
+    for (size_t i = 0; i < cells->count; i++)
+        if (!set_cell(row, header->columns[i], &cells->items[i], input, error))
+            return false;
+    return true;
+}
+
+static bool cells_are_blank(const Cells *cells)
+{
+    for (size_t i = 0; i < cells->count; i++) {
+        Bytes text = cells->items[i].text;
+        if (text.size && isalnum(text.data[0]))
+            return false;
+        if (text_trim(text).size)
+            return false;
+    }
+    return true;
+}
+
+/* A header never parses as a row, so only rows that failed need this slow look. */
+static OFF_PATH CellsOutcome adopt_repeated_header(Header *header, const Cells *cells,
+                                                   const TextInput *input, Error *error)
+{
+    ColumnSet named = cells_name_columns(cells);
+    if (named && named == header->known) {
+        header_from_names(header, cells);
+        return CELLS_SKIPPED;
+    }
+    if (column_set_size(named) > column_set_size(header->known) / 2) {
+        error_set(error, "a second header names other columns; give the files separately");
+        text_input_blame(input, COLUMN_IGNORED, error);
+    }
+    return CELLS_FAILED;
+}
+
+CellsOutcome header_fill_row(Header *header, const Cells *cells, const TextInput *input,
+                             LogRow *row, Error *error)
+{
+    if (cells_are_blank(cells))
+        return CELLS_SKIPPED;
+    if (header->types_may_follow) {
+        header->types_may_follow = false;
+        if (header_matches_types(header, cells))
+            return CELLS_SKIPPED;
+    }
+    if (set_cells(header, cells, input, row, error))
+        return CELLS_ROW;
+    row_clear(row);
+    return adopt_repeated_header(header, cells, input, error);
+}
+
+static Column key_column(KeyCache *cache, size_t position, const Cell *key)
+{
+    struct RememberedKey *last = &cache->keys[position % COUNT_OF(cache->keys)];
+    if (last->size && bytes_equal(key->text, (Bytes){last->name, last->size}))
+        return last->column;
+    Column column = column_from_name(key->text);
+    if (key->text.size <= sizeof last->name) {
+        memcpy(last->name, key->text.data, key->text.size);
+        last->size = key->text.size;
+        last->column = column;
+    }
+    return column;
+}
+
+ColumnSet pairs_name_columns(KeyCache *cache, const Cells *pairs)
+{
+    ColumnSet known = 0;
+    for (size_t i = 0; i < pairs->count; i += 2)
+        claim(&known, key_column(cache, i / 2, &pairs->items[i]));
+    return known;
+}
+
+CellsOutcome pairs_fill_row(KeyCache *cache, const Cells *pairs, const TextInput *input,
+                            LogRow *row, Error *error)
+{
+    if (pairs->count == 0)
+        return CELLS_SKIPPED;
+    ColumnSet seen = 0;
+    for (size_t i = 0; i < pairs->count; i += 2) {
+        Column column = claim(&seen, key_column(cache, i / 2, &pairs->items[i]));
+        if (!set_cell(row, column, &pairs->items[i + 1], input, error))
+            return CELLS_FAILED;
+    }
+    if (seen)
+        return CELLS_ROW;
+    /* Quoted in full, since this is how ClickHouse reports a query that failed half way. */
+    error_set(error, "it has no column of a request log, but %.*s: %.*s",
+              BYTES_SHOWN(pairs->items[0].text), BYTES_SHOWN(pairs->items[1].text));
+    text_input_blame(input, COLUMN_IGNORED, error);
+    return CELLS_FAILED;
+}
