@@ -1,0 +1,8 @@
+/* Feeds arbitrary bytes to the Native reader. */
+#include "binary_log.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    read_binary_log(&NATIVE_FORMAT, (Bytes){data, size});
+    return 0;
+}
