@@ -105,8 +105,8 @@ Column header_column(const Header *header, size_t index)
     return index < header->count ? header->columns[index] : COLUMN_IGNORED;
 }
 
-static bool set_cell(LogRow *row, Column column, const Cell *cell, const TextInput *input,
-                     Error *error)
+static inline bool set_cell(LogRow *row, Column column, const Cell *cell, const TextInput *input,
+                            Error *error)
 {
     if (column == COLUMN_IGNORED || cell->null)
         return true;
@@ -172,7 +172,7 @@ CellsOutcome header_fill_row(Header *header, const Cells *cells, const TextInput
     return adopt_repeated_header(header, cells, input, error);
 }
 
-static Column key_column(KeyCache *cache, size_t position, const Cell *key)
+static inline Column key_column(KeyCache *cache, size_t position, const Cell *key)
 {
     struct RememberedKey *last = &cache->keys[position % COUNT_OF(cache->keys)];
     if (last->size && bytes_equal(key->text, (Bytes){last->name, last->size}))

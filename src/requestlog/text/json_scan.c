@@ -2,11 +2,12 @@
 
 #include <ctype.h>
 
+#include "base/memory.h"
 #include "base/text.h"
 
 enum { HIGH_SURROGATE = 0xd800, LOW_SURROGATE = 0xdc00, SURROGATE_BITS = 10, HEX_DIGITS = 4 };
 
-int json_peek(Scanner *scanner)
+static OFF_PATH int peek_after_blanks(Scanner *scanner)
 {
     for (; scanner->at < scanner->end; scanner->at++) {
         uint8_t byte = *scanner->at;
@@ -16,6 +17,12 @@ int json_peek(Scanner *scanner)
         scanner->newlines += byte == '\n' || (byte == '\r' && !before_lf);
     }
     return -1;
+}
+
+int json_peek(Scanner *scanner)
+{
+    return scanner->at<scanner->end && * scanner->at> ' ' ? *scanner->at
+                                                          : peek_after_blanks(scanner);
 }
 
 /* What `letter` means after a backslash, or 0. */
@@ -38,7 +45,7 @@ static bool check_escape(Scanner *scanner, Bytes rest)
            scanner_fail(scanner, "a string has an escape that JSON does not allow");
 }
 
-static inline bool scan_string(Scanner *scanner, Cell *cell)
+static bool scan_string(Scanner *scanner, Cell *cell)
 {
     const uint8_t *start = scanner->at + 1, *at = start, *end = scanner->end;
     bool encoded = false;
@@ -101,13 +108,8 @@ bool json_scan_key(Scanner *scanner, Cell *key)
 
 static bool scan_container(Scanner *scanner, Cells *cells, int depth);
 
-static inline bool scan_value(Scanner *scanner, Cell *value, int depth)
+static OFF_PATH bool scan_nested(Scanner *scanner, Cell *value, int depth)
 {
-    int byte = json_peek(scanner);
-    if (byte == '"')
-        return scan_string(scanner, value);
-    if (byte != '[' && byte != '{')
-        return scan_word(scanner, value);
     const uint8_t *start = scanner->at;
     if (!scan_container(scanner, NULL, depth + 1))
         return false;
@@ -115,7 +117,16 @@ static inline bool scan_value(Scanner *scanner, Cell *value, int depth)
     return true;
 }
 
-static inline bool scan_member(Scanner *scanner, bool has_key, Cells *cells, int depth)
+static bool scan_value(Scanner *scanner, Cell *value, int depth)
+{
+    int byte = json_peek(scanner);
+    if (byte == '"')
+        return scan_string(scanner, value);
+    return byte == '[' || byte == '{' ? scan_nested(scanner, value, depth)
+                                      : scan_word(scanner, value);
+}
+
+static bool scan_member(Scanner *scanner, bool has_key, Cells *cells, int depth)
 {
     Cell unused;
     if (!cells)
@@ -158,7 +169,7 @@ bool json_scan_value(Scanner *scanner, Cell *value)
     return scan_value(scanner, value, 0);
 }
 
-bool json_scan_row(Scanner *scanner, Cells *cells)
+HOT_PATH bool json_scan_row(Scanner *scanner, Cells *cells)
 {
     cells->count = 0;
     return scan_container(scanner, cells, 0);
@@ -203,7 +214,7 @@ static void decode_string(Cell *cell)
         if (rest.data[0] != '\\') {
             *out++ = rest.data[0];
             rest = bytes_after(rest, 1);
-        } else if (take_code_unit(&rest, 0, UINT16_MAX, &unit)) {
+        } else if (rest.data[1] == 'u' && take_code_unit(&rest, 0, UINT16_MAX, &unit)) {
             out = put_utf8(out, join_surrogates(unit, &rest));
         } else {
             *out++ = unescaped(rest.data[1]);
@@ -214,7 +225,7 @@ static void decode_string(Cell *cell)
     cell->encoded = false;
 }
 
-void json_decode(Cells *cells)
+HOT_PATH void json_decode(Cells *cells)
 {
     for (size_t i = 0; i < cells->count; i++)
         if (cells->items[i].encoded)

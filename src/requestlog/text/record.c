@@ -1,5 +1,6 @@
 #include "requestlog/text/record.h"
 
+#include "base/memory.h"
 #include "base/text.h"
 
 static bool is_null(Bytes text)
@@ -69,7 +70,7 @@ static bool scan_cell(Scanner *scanner, const RecordSyntax *syntax, Cell *cell)
     return scan_bare(scanner, syntax, cell);
 }
 
-bool record_scan(Scanner *scanner, const RecordSyntax *syntax, Cells *cells)
+HOT_PATH bool record_scan(Scanner *scanner, const RecordSyntax *syntax, Cells *cells)
 {
     uint8_t ending;
     cells->count = 0;

@@ -80,24 +80,21 @@ static inline Bytes bytes_between(const uint8_t *start, const uint8_t *end)
     return (Bytes){start, (size_t)(end - start)};
 }
 
-/* The lowest set bit, if any, is in the first byte of `word` that equals `byte`. */
-static inline uint64_t mark_byte(uint64_t word, uint8_t byte)
-{
-    const uint64_t ones = UINT64_MAX / 255;
-    word ^= ones * byte;
-    return (word - ones) & ~word & ones << 7;
-}
+typedef uint8_t ByteVector __attribute__((vector_size(16)));
 
-/* The first of four bytes, or `end`. It tests eight bytes at a time. */
+/* The first of four bytes, or `end`. Most cells end within the first vector that it tests. */
 static inline const uint8_t *find_any(const uint8_t *at, const uint8_t *end, uint8_t a, uint8_t b,
                                       uint8_t c, uint8_t d)
 {
-    for (; end - at >= 8; at += 8) {
-        uint64_t word = load_le64(at);
-        uint64_t marks =
-            mark_byte(word, a) | mark_byte(word, b) | mark_byte(word, c) | mark_byte(word, d);
-        if (marks)
-            return at + __builtin_ctzll(marks) / 8;
+    for (ByteVector bytes; end - at >= (ptrdiff_t)sizeof bytes; at += sizeof bytes) {
+        memcpy(&bytes, at, sizeof bytes);
+        ByteVector hits = (ByteVector)((bytes == a) | (bytes == b) | (bytes == c) | (bytes == d));
+        uint64_t front = load_le64((const uint8_t *)&hits);
+        uint64_t back = load_le64((const uint8_t *)&hits + 8);
+        if (front)
+            return at + __builtin_ctzll(front) / 8;
+        if (back)
+            return at + 8 + __builtin_ctzll(back) / 8;
     }
     while (at < end && *at != a && *at != b && *at != c && *at != d)
         at++;
