@@ -2,7 +2,7 @@
 set(CMAKE_INTERPROCEDURAL_OPTIMIZATION OFF)
 
 # Only the frames and buffers are shared with the product, so the rest of it need not be built.
-file(GLOB SHARED_SOURCES CONFIGURE_DEPENDS ../src/base/*.c ../src/codec/cityhash.c ${PROJECT_SOURCE_DIR}/src/codec/frame.c)
+file(GLOB SHARED_SOURCES CONFIGURE_DEPENDS ../src/base/*.c ../src/codec/cityhash.c ../src/codec/frame.c)
 add_executable(null_server null_server.c null_protocol.c null_tls.c ${SHARED_SOURCES})
 target_include_directories(null_server PRIVATE ../src)
 target_link_libraries(null_server PRIVATE PkgConfig::LIBRARIES Threads::Threads m)

@@ -2,9 +2,17 @@
 
 #include "base/memory.h"
 #include "base/text.h"
+#include "requestlog/binary/binary.h"
+#include "requestlog/converter.h"
+#include "requestlog/parquet/parquet.h"
+#include "requestlog/text/delimited.h"
+#include "requestlog/text/json.h"
 
 /* The strictest signs first: nearly any text could be a table. */
-static const LogFormat *const FORMATS[] = {};
+static const LogFormat *const FORMATS[] = {
+    &PARQUET_FORMAT,    &CONVERTED_FORMAT, &NATIVE_FORMAT,
+    &ROW_BINARY_FORMAT, &JSON_FORMAT,      &DELIMITED_FORMAT,
+};
 
 enum {
     REQUIRED = COLUMN_BIT(SESSION_ID) | COLUMN_BIT(OP_NUM) | COLUMN_BIT(PATH),
