@@ -37,7 +37,7 @@ static bool keep_dictionary(ParquetReader *reader, ColumnReader *column, const P
 
 OFF_PATH static bool start_page(ParquetReader *reader, ColumnReader *column, Error *error)
 {
-    Page page;
+    Page page = {0};
     do {
         if (!pages_take(&reader->source, &column->chunk, column->schema->is_optional,
                         &column->page_storage, &page, error) ||
@@ -98,7 +98,7 @@ static bool read_row(ParquetReader *reader, LogRow *row, Error *error)
     return true;
 }
 
-HOT_PATH static ReadStatus next_row(RowReader *base, LogRow *row, Error *error)
+static ReadStatus next_row(RowReader *base, LogRow *row, Error *error)
 {
     ParquetReader *reader = (ParquetReader *)base;
     if (reader->rows_read == reader->metadata.row_count)
