@@ -149,6 +149,10 @@ static bool start(DelimitedReader *reader, const char *path, Error *error)
     reader->layout = layout_detect(head);
     if (reader->layout.kind == LAYOUT_NONE)
         return error_set(error, "found no header that names the columns of a request log");
+    if (reader->layout.may_be_resaved_tsv)
+        reader->base.warning =
+            "backslashes in CSV are data, but some here look like the escapes of "
+            "TSV; if the file was converted from TSV, use the original";
     text_input_skip(&reader->input, reader->layout.title_bytes);
     return read_columns(reader, error);
 }

@@ -58,7 +58,9 @@ static int count_keys(Search *search)
 /* Tries the line at the front of `rest` as the table's first. */
 static void consider(Search *search, Bytes rest, uint8_t separator)
 {
-    Layout layout = {LAYOUT_HEADER, search->head.size - rest.size, {separator, .quotes = true}};
+    Layout layout = {.kind = LAYOUT_HEADER,
+                     .title_bytes = search->head.size - rest.size,
+                     .syntax = {.separator = separator, .quotes = true}};
     Scanner scanner = scanner_over(rest, true);
     record_scan(&scanner, &layout.syntax, &search->cells); /* a cut row may still tell enough */
     if (!is_comment(rest) && cells_resemble_request(&search->cells)) {
@@ -82,41 +84,47 @@ static void consider(Search *search, Bytes rest, uint8_t separator)
     }
 }
 
+/* What the cells in the head show, if they are read as CSV. */
 typedef struct {
-    bool stray;    /* a quote that RFC 4180 does not allow */
-    bool needed;   /* a cell whose quotes protect something */
-    bool controls; /* raw bytes that ClickHouse's TSV would have escaped */
-} QuoteEvidence;
+    bool first_row_quoted;
+    bool stray_quote;   /* one that RFC 4180 does not allow */
+    bool needed_quotes; /* around a cell that they protect */
+    bool raw_controls;  /* in quotes, where ClickHouse's TSV would have escapes */
+    bool escapes;       /* those that binary values and metadata leave in ClickHouse's TSV */
+} Evidence;
 
-static void weigh_cell(QuoteEvidence *evidence, const Cell *cell)
+static bool holds_text(Bytes text, const char *part)
 {
-    bool newline = holds(cell->text, '\n');
-    evidence->stray |= !cell->quoted && holds(cell->text, '"');
-    evidence->needed |= cell->quoted && (cell->encoded || newline) && !holds(cell->text, '\t');
-    evidence->controls |= newline || holds(cell->text, '\0') || holds(cell->text, '\t');
+    return memmem(text.data, text.size, part, strlen(part)) != NULL;
 }
 
-/*
- * Tabs have three writers. ClickHouse's TSV escapes, and its quotes are data. A spreadsheet keeps
- * those escapes and adds quoting. CSV with tabs for commas quotes and does not escape.
- */
-static void choose_tab_syntax(RecordSyntax *syntax, Bytes table, Cells *cells)
+static void weigh_cell(Evidence *evidence, const Cell *cell)
 {
-    QuoteEvidence evidence = {0};
+    Bytes text = cell->text;
+    evidence->escapes |= holds(text, '\\') && (holds_text(text, "\\0") || holds_text(text, "\\'") ||
+                                               holds_text(text, "\\n"));
+    if (!cell->quoted) {
+        evidence->stray_quote |= holds(text, '"');
+        return;
+    }
+    /* With a tab inside, the quotes may be data of two cells. */
+    evidence->needed_quotes |= (cell->encoded || holds(text, '\n')) && !holds(text, '\t');
+    evidence->raw_controls |= holds(text, '\n') || holds(text, '\0') || holds(text, '\t');
+}
+
+static Evidence gather_evidence(const RecordSyntax *syntax, Bytes table, Cells *cells)
+{
+    Evidence evidence = {0};
     Scanner scanner = scanner_over(table, true);
-    bool first_row_quoted = false;
-    for (bool first = true; scanner.at < scanner.end; first = false) {
-        if (!record_scan(&scanner, syntax, cells)) {
-            evidence.stray |= scanner.problem != NULL;
-            break;
-        }
+    for (bool first = true; scanner.at < scanner.end && record_scan(&scanner, syntax, cells);
+         first = false) {
         for (size_t i = 0; i < cells->count; i++) {
             weigh_cell(&evidence, &cells->items[i]);
-            first_row_quoted |= first && i < COLUMN_PATH && cells->items[i].quoted;
+            evidence.first_row_quoted |= first && i < COLUMN_PATH && cells->items[i].quoted;
         }
     }
-    syntax->quotes = first_row_quoted || (evidence.needed && !evidence.stray);
-    syntax->escapes = !(syntax->quotes && evidence.controls);
+    evidence.stray_quote |= scanner.problem != NULL;
+    return evidence;
 }
 
 /* As in "hostname, path, data". */
@@ -136,9 +144,18 @@ static void refine_syntax(Layout *layout, Bytes table, Cells *cells)
         *syntax = (RecordSyntax){'\t', .escapes = true};
         return;
     }
-    if (syntax->separator == '\t')
-        choose_tab_syntax(syntax, table, cells);
+    Evidence evidence = gather_evidence(syntax, table, cells);
     syntax->padded = is_padded(table, syntax->separator);
+    if (syntax->separator != '\t') {
+        layout->may_be_resaved_tsv = evidence.escapes && !evidence.raw_controls;
+        return;
+    }
+    /*
+     * Tabs have three writers. ClickHouse's TSV escapes, and its quotes are data. A spreadsheet
+     * keeps those escapes and adds quoting. CSV with tabs for commas quotes and does not escape.
+     */
+    syntax->quotes = evidence.first_row_quoted || (evidence.needed_quotes && !evidence.stray_quote);
+    syntax->escapes = !(syntax->quotes && evidence.raw_controls);
 }
 
 Layout layout_detect(Bytes head)

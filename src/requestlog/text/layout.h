@@ -9,6 +9,7 @@ typedef struct {
     LayoutKind kind;
     size_t title_bytes; /* before the header or first row */
     RecordSyntax syntax;
+    bool may_be_resaved_tsv; /* CSV, but with what look like the escapes of TSV */
 } Layout;
 
 Layout layout_detect(Bytes head);

@@ -59,6 +59,14 @@ TEST(tells_who_wrote_a_file_with_tabs)
     assert_rows(TSV "1\t/a\t\"x\n2\t/b\ty\"\n", "1|/a|\"x;2|/b|y\";");
 }
 
+TEST(warns_of_csv_that_was_converted_from_tsv)
+{
+    assert_value(CSV "1,/a,it\\'s\\0\n", "it\\'s\\0");
+    assert_non_null(READ(CSV "1,/a,it\\'s\\0\n").warning);
+    assert_null(READ(CSV "1,/a,\"it\\'s\n\"\n").warning);
+    assert_null(READ(CSV "\\N,/a,x\n").warning);
+}
+
 TEST(line_ends_titles_and_empty_rows_change_nothing)
 {
     assert_rows(BOM "xid\tpath\tdata\r\n1\t/a\tx\r\n2\t/b\ty\r\n", TWO_ROWS);
