@@ -10,11 +10,12 @@ import tempfile
 from pathlib import Path
 
 from compare import cost, modes, zookeeper
+from logs import logs
 from programs import BenchError, Programs
 from scale import scale
 from table import Targets
 
-SECTIONS = {"cost": cost, "zookeeper": zookeeper, "scale": scale, "modes": modes}
+SECTIONS = {"cost": cost, "zookeeper": zookeeper, "scale": scale, "modes": modes, "logs": logs}
 
 
 def parse_arguments() -> argparse.Namespace:
