@@ -1,7 +1,9 @@
 #include "codec/frame.h"
 
 #include <lz4.h>
+#include <zstd.h>
 
+#include "codec/block.h"
 #include "codec/cityhash.h"
 
 enum {
@@ -9,6 +11,7 @@ enum {
     HEADER_BYTES = 9,
     METHOD_STORED = 0x02,
     METHOD_LZ4 = 0x82,
+    METHOD_ZSTD = 0x90,
     MAX_DECODED_BYTES = 16 * FRAME_MAX_PLAIN_BYTES,
     LZ4_MAX_RATIO = 255,
 };
@@ -50,17 +53,25 @@ static FrameStatus fault(Error *error, const char *problem)
     return FRAME_FAULT;
 }
 
+static bool sizes_are_possible(uint8_t method, size_t size, size_t plain_size)
+{
+    if (size < HEADER_BYTES || plain_size > MAX_DECODED_BYTES)
+        return false;
+    if (method == METHOD_ZSTD)
+        return size - HEADER_BYTES <= ZSTD_compressBound(plain_size);
+    return plain_size <= LZ4_MAX_RATIO * size &&
+           size - HEADER_BYTES <= (size_t)LZ4_COMPRESSBOUND((int)plain_size);
+}
+
 FrameStatus frame_decode(Bytes *input, Buffer *plain, Error *error)
 {
     if (input->size < CHECKSUM_BYTES + HEADER_BYTES)
         return FRAME_INCOMPLETE;
     const uint8_t *header = input->data + CHECKSUM_BYTES;
     size_t size = load_le32(header + 1), plain_size = load_le32(header + 5);
-    if (header[0] != METHOD_LZ4 && header[0] != METHOD_STORED)
+    if (header[0] != METHOD_LZ4 && header[0] != METHOD_STORED && header[0] != METHOD_ZSTD)
         return fault(error, "has an unknown method");
-    if (size < HEADER_BYTES || plain_size > MAX_DECODED_BYTES ||
-        plain_size > LZ4_MAX_RATIO * size ||
-        size - HEADER_BYTES > (size_t)LZ4_COMPRESSBOUND((int)plain_size))
+    if (!sizes_are_possible(header[0], size, plain_size))
         return fault(error, "has an impossible length");
     if (input->size - CHECKSUM_BYTES < size)
         return FRAME_INCOMPLETE;
@@ -69,15 +80,12 @@ FrameStatus frame_decode(Bytes *input, Buffer *plain, Error *error)
         return fault(error, "has a wrong checksum");
 
     Bytes payload = {header + HEADER_BYTES, size - HEADER_BYTES};
-    if (header[0] == METHOD_STORED && payload.size == plain_size)
-        buffer_append(plain, payload);
-    else if (header[0] == METHOD_LZ4 &&
-             LZ4_decompress_safe((const char *)payload.data,
-                                 (char *)buffer_reserve(plain, plain_size), (int)payload.size,
-                                 (int)plain_size) == (int)plain_size)
-        plain->size += plain_size;
-    else
+    BlockCodec codec = header[0] == METHOD_LZ4    ? BLOCK_LZ4
+                       : header[0] == METHOD_ZSTD ? BLOCK_ZSTD
+                                                  : BLOCK_STORED;
+    if (!block_decompress(codec, payload, buffer_reserve(plain, plain_size), plain_size, error))
         return fault(error, "does not decompress");
+    plain->size += plain_size;
     *input = bytes_after(*input, CHECKSUM_BYTES + size);
     return FRAME_DECODED;
 }
