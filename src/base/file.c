@@ -71,12 +71,17 @@ static char *follow_links(const char *path)
     return current;
 }
 
+static char *name_beside(const char *path)
+{
+    return memory_format("%.*s.keeper-bench-%016" PRIx64, file_directory_length(path), path,
+                         random_fresh_seed());
+}
+
 /* Writes a new file beside the target and, with `commit`, renames it. Returns 0 or an errno. */
 static int write_beside(const char *path, const struct stat *existing, Bytes content, bool commit)
 {
     char *target = follow_links(path);
-    char *temporary = memory_format("%.*s.keeper-bench-%016" PRIx64, file_directory_length(target),
-                                    target, random_fresh_seed());
+    char *temporary = name_beside(target);
     int fd = open(temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     if (fd >= 0 && existing)
         fchmod(fd, existing->st_mode & 0777); /* where it fails, there are no modes */
@@ -132,6 +137,37 @@ bool file_write_atomically(const char *path, Bytes content, Error *error)
 bool file_check_writable(const char *path, Error *error)
 {
     return write_file(path, bytes_of(""), false, error);
+}
+
+/* The file stays private if it cannot have the model's group, or if the model is gone. */
+static void share_like(int fd, const char *model)
+{
+    struct stat status;
+    if (stat(model, &status) == 0 && fchown(fd, (uid_t)-1, status.st_gid) == 0)
+        fchmod(fd, status.st_mode & 0666);
+}
+
+/* Some file systems lack the flag and others lack hard links. Returns 0 or an errno value. */
+static int name_without_replacing(const char *temporary, const char *path)
+{
+    if (renameat2(AT_FDCWD, temporary, AT_FDCWD, path, RENAME_NOREPLACE) == 0)
+        return 0;
+    return errno == EEXIST || link(temporary, path) ? errno : 0;
+}
+
+bool file_create_atomically(const char *path, Bytes content, const char *model, Error *error)
+{
+    char *temporary = name_beside(path);
+    int fd = open(temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, model ? 0600 : 0666);
+    if (fd >= 0 && model)
+        share_like(fd, model);
+    int code = fd < 0 ? errno : write_and_close(fd, content, true);
+    if (!code)
+        code = name_without_replacing(temporary, path);
+    if (fd >= 0)
+        unlink(temporary);
+    free(temporary);
+    return !code || cannot_write(path, code, error);
 }
 
 bool file_is_same(const char *path, const char *other_path)

@@ -16,6 +16,12 @@ bool file_write_atomically(const char *path, Bytes content, Error *error);
 /* Tells early whether file_write_atomically would succeed, and changes nothing. */
 bool file_check_writable(const char *path, Error *error);
 
+/*
+ * As file_write_atomically, but fails if the name is taken. If `model` is not NULL, the new file is
+ * no more readable than that one.
+ */
+bool file_create_atomically(const char *path, Bytes content, const char *model, Error *error);
+
 bool file_is_same(const char *path, const char *other_path);
 
 /* How much of the path names its folder, the last slash included. */
