@@ -1,6 +1,13 @@
-"""Writes request logs for tests, as ClickHouse's TSVWithNames."""
+"""Writes request logs for tests, as ClickHouse's TSVWithNames, and reads logs back."""
 
 import datetime
+import json
+import re
+
+from harness import CHECKOUT
+
+DATA = CHECKOUT / "tests/data"
+OUTSIDE_SAMPLES = CHECKOUT.parent / "shared/samples/logs"  # optional
 
 COLUMNS = (
     "hostname", "request_event_time", "thread_id", "session_id", "xid", "has_watch", "op_num",
@@ -87,3 +94,22 @@ def write_log(path, rows, columns=COLUMNS):
         for filled in complete(rows):
             log.write(b"\t".join(cell(name, filled[name]) for name in columns) + b"\n")
     return path
+
+
+def parse_rows(text):
+    return [json.loads(line) for line in text.splitlines()]
+
+
+def read_rows(bench, *paths):
+    return parse_rows(bench.run(None, "inspect", "--rows", *paths).expect(0).stdout)
+
+
+def summarise(bench, *paths):
+    return bench.run(None, "inspect", *paths).expect(0).stdout
+
+
+def skips(summary):
+    """For the first word of each reason in a summary: the requests and the rows skipped."""
+    found = re.findall(r"^  (\d+) in (\d+) rows: (\w+)", summary, re.MULTILINE)
+    assert f"would skip: {sum(int(count) for count, _, _ in found)} request" in summary
+    return {reason: (int(requests), int(rows)) for requests, rows, reason in found}
