@@ -12,10 +12,12 @@ from pathlib import Path
 from compare import cost, modes, zookeeper
 from logs import logs
 from programs import BenchError, Programs
+from replay import replay
 from scale import scale
 from table import Targets
 
-SECTIONS = {"cost": cost, "zookeeper": zookeeper, "scale": scale, "modes": modes, "logs": logs}
+SECTIONS = {"cost": cost, "zookeeper": zookeeper, "scale": scale, "modes": modes, "logs": logs,
+            "replay": replay}
 
 
 def parse_arguments() -> argparse.Namespace:

@@ -1,0 +1,167 @@
+"""The section on replay: the cost of playing a request, and of planning a long log."""
+
+import json
+import os
+import random
+import signal
+import subprocess
+import threading
+import time
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Iterator, Sequence
+
+from logs import POLL_SECONDS, TYPES, feed, peak_resident_bytes
+from programs import NODE_BYTES, PATIENCE_SECONDS, BenchError, Programs
+from scale import MB, Rows
+from servers import NullServer
+from table import Targets, print_table
+
+SESSIONS = 16
+BLOCK_ROWS, BLOCK_PATHS = 10_000, 1000  # one second of a log
+PLAY_ROWS, PLAY_NS = 2_000_000, 1000
+PLAN_ROWS, PLAN_SECONDS, PLAN_MB = 10_000_000, 60, 500
+SMALL_SHARE, TIME_GROWTH_LIMIT = 4, 5.5
+LATENCY_US = 50
+
+# A log repeats one block of text, with these marks filled in anew each time.
+SECOND, NUMBER, EARLIER_NUMBER = "@", "#", "^"
+
+
+@dataclass(frozen=True)
+class Operation:
+    name: str
+    path: str
+    error: str = "ZOK"
+
+
+Request = Sequence[Operation]  # more than one make a Multi
+
+
+@dataclass(frozen=True)
+class Usage:
+    cpu_seconds: float
+    peak_rss_bytes: int
+
+
+def block_of(requests: Sequence[tuple[int, Request]]) -> bytes:
+    """Takes each request with its session."""
+    lines = []
+    for index, (session, request) in enumerate(requests):
+        sent_us = index * 1_000_000 // len(requests)
+        rows = [Operation("Multi", ""), *request] if len(request) > 1 else request
+        for row in rows:
+            cells = [
+                f"host-{session}", f"{SECOND}.{sent_us:06}", 0, session + 1, f"{NUMBER}{index:04}",
+                0, row.name, row.path, "v" * NODE_BYTES if row.name in ("Create", "Set") else "",
+                0, 0, f"{SECOND}.{sent_us + LATENCY_US:06}", row.error,
+                len(request) if row.name == "Multi" else 0,
+                -1 if row.name in ("Set", "Remove", "Check") else "\\N",
+            ]
+            lines.append("\t".join(map(str, cells)) + "\n")
+    assert len(lines) == BLOCK_ROWS
+    return "".join(lines).encode()
+
+
+def log_of(block: bytes, row_count: int) -> Iterator[bytes]:
+    yield "\t".join(TYPES).encode() + b"\n"
+    for number in range(1, row_count // BLOCK_ROWS + 1):
+        piece = block
+        for mark, value in ((NUMBER, number), (EARLIER_NUMBER, (number + 1) // 2),
+                            (SECOND, datetime(2026, 1, 1) + timedelta(seconds=number))):
+            piece = piece.replace(mark.encode(), str(value).encode())
+        yield piece
+
+
+def independent_block() -> bytes:
+    """Each session gets and sets nodes of its own."""
+    choices = random.Random(1)
+    requests = []
+    for _ in range(BLOCK_ROWS):
+        session = choices.randrange(SESSIONS)
+        path = f"/bench/session-{session}/node-{choices.randrange(100)}"
+        requests.append((session, [Operation("Set" if choices.random() < 0.25 else "Get", path)]))
+    return block_of(requests)
+
+
+def life_of_node(index: int) -> list[Request]:
+    """Ten rows. A quarter of the nodes are there at the start, and half are removed again."""
+    def part(table: str, number: int) -> str:
+        return f"/clickhouse/tables/01/events_{table}/parts/20260101_{number}_{number}_0"
+
+    path, lasting = part(NUMBER, index), index - index % 4
+    get, put, create = ([Operation(name, path)] for name in ("Get", "Set", "Create"))
+    absent = [Operation("Exists", path, "ZNONODE")]
+    checked_set = [Operation("Check", path), *put]
+    listing = [Operation("List", path.rpartition("/")[0])]
+    look_back = [Operation("Get", part(EARLIER_NUMBER, lasting))]
+    if index == lasting:
+        return [get, [Operation("Exists", path)], put, get, checked_set, listing, look_back, get]
+    if index == lasting + 1:
+        return [absent, create, get, put, checked_set, listing, look_back, get]
+    return [[*create, Operation("Set", part(NUMBER, lasting))],
+            [Operation("Create", path, "ZNODEEXISTS")], get, put, look_back, get,
+            [Operation("Remove", path)], absent]
+
+
+def mixed_block() -> bytes:
+    """The lives of many nodes side by side, each request from any session."""
+    choices = random.Random(1)
+    steps = zip(*map(life_of_node, range(BLOCK_PATHS)))
+    return block_of([(choices.randrange(SESSIONS), request) for step in steps for request in step])
+
+
+def run(programs: Programs, words: Sequence[str], log: Iterator[bytes]) -> Usage:
+    said = programs.scratch / "said.txt"
+    deadline, peak_bytes = time.monotonic() + PATIENCE_SECONDS, 0
+    with said.open("wb") as output:
+        process = subprocess.Popen(
+            [*programs.command("keeper-bench"), "--input-request-log", "-", *words],
+            stdin=subprocess.PIPE, stdout=output, stderr=output)
+    feeder = threading.Thread(target=feed, args=(process.stdin, log), daemon=True)
+    feeder.start()
+    while not (ended := os.wait4(process.pid, os.WNOHANG))[0]:
+        peak_bytes = max(peak_bytes, peak_resident_bytes(process.pid))
+        if time.monotonic() > deadline:
+            os.kill(process.pid, signal.SIGKILL)
+        time.sleep(POLL_SECONDS)
+    feeder.join()
+    _, status, usage = ended
+    process.returncode = os.waitstatus_to_exitcode(status)
+    if process.returncode or any(log):
+        raise BenchError(f"keeper-bench should have read the whole log, but exited with "
+                         f"{process.returncode}:\n{said.read_text(errors='replace')[-2000:]}")
+    return Usage(usage.ru_utime + usage.ru_stime, peak_bytes)
+
+
+def play(programs: Programs, targets: Targets) -> Rows:
+    result_file = programs.scratch / "result.json"
+    with NullServer(programs.command("bench/null_server")) as server:
+        run(programs, ["-h", server.host, "--output", str(result_file), "--force", "-d", "0"],
+            log_of(independent_block(), PLAY_ROWS))
+    result = json.loads(result_file.read_text())
+    if result["status"] != "completed" or result["errors"] or result["ops"] != PLAY_ROWS:
+        raise BenchError(f"the replay of {PLAY_ROWS} requests was {result['status']} after "
+                         f"{result['ops']}, with {result['errors']} errors")
+    cpu_ns = result["client"]["cpu_ns_per_request"]
+    return [[f"play {PLAY_ROWS:,} independent requests: CPU ns a request", f"{cpu_ns:.0f}",
+             *targets.at_most(cpu_ns, PLAY_NS)]]
+
+
+def plan(programs: Programs, targets: Targets) -> Rows:
+    small, large = (run(programs, ["--dry-run"], log_of(mixed_block(), row_count))
+                    for row_count in (PLAN_ROWS // SMALL_SHARE, PLAN_ROWS))
+    title = f"plan {PLAN_ROWS:,} rows over {PLAN_ROWS // BLOCK_ROWS * BLOCK_PATHS:,} paths"
+    peak, growth = large.peak_rss_bytes / MB, large.cpu_seconds / small.cpu_seconds
+    return [
+        [f"{title}: CPU seconds", f"{large.cpu_seconds:.1f}",
+         *targets.under(large.cpu_seconds, PLAN_SECONDS)],
+        [f"{title}: peak RSS, MB", f"{peak:.1f}", *targets.under(peak, PLAN_MB)],
+        [f"{title}: CPU time over that for 1/{SMALL_SHARE} of both", f"{growth:.2f}",
+         *targets.at_most(growth, TIME_GROWTH_LIMIT)],
+    ]
+
+
+def replay(programs: Programs, targets: Targets) -> None:
+    print_table("Replaying a request log", ["", "measured", "target", ""],
+                [*play(programs, targets), *plan(programs, targets)])
