@@ -30,7 +30,8 @@ static Bytes take_field(Cursor *cursor)
 static void put_field(Buffer *out, Bytes field)
 {
     buffer_put_be32(out, field.data ? (int32_t)field.size : -1);
-    buffer_append(out, field);
+    if (field.data)
+        buffer_append(out, field);
 }
 
 static int64_t checksum(Bytes bytes)
