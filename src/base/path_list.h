@@ -43,3 +43,8 @@ static inline void path_append_parent(Buffer *out, Bytes parent)
     if (parent.size != 1)
         buffer_put_u8(out, '/');
 }
+
+enum { MAX_PATH_BYTES = 64 << 10 };
+
+/* What is wrong with the part of a path that follows its first slash, or NULL. */
+const char *path_fault(Bytes relative_path);

@@ -28,8 +28,11 @@ typedef struct {
     Flush *first_flush, *last_flush;
 } IoLoop;
 
-/* The loop must not move afterwards. Freeing a zeroed loop is harmless. */
-bool io_loop_init(IoLoop *loop, Error *error);
+/*
+ * The loop must not move afterwards. Freeing a zeroed loop is harmless. Precise timers cost a
+ * system call a turn; without them a timer is a few milliseconds off.
+ */
+bool io_loop_init(IoLoop *loop, bool has_precise_timers, Error *error);
 void io_loop_free(IoLoop *loop);
 
 void io_loop_flush(IoLoop *loop);

@@ -36,7 +36,7 @@ bool pool_reserve_descriptors(size_t session_count, size_t loop_count, Error *er
 bool pool_init(Pool *pool, const EndpointList *endpoints, Error *error)
 {
     *pool = (Pool){.endpoints = endpoints};
-    if (!io_loop_init(&pool->loop, error))
+    if (!io_loop_init(&pool->loop, false, error))
         return false;
     pool->sessions = memory_zeroed(endpoints->total_sessions, sizeof *pool->sessions);
     for (size_t index = 0; index < endpoints->count; index++) {
@@ -66,7 +66,7 @@ static void set_handlers(Pool *pool, const SessionHandler *handler, void *owner)
 void pool_free(Pool *pool)
 {
     for (size_t i = 0; i < pool->session_count; i++)
-        session_close(&pool->sessions[i]);
+        session_close(&pool->sessions[i], NULL);
     int64_t deadline_ns = clock_now_ns() + GOODBYE_NS;
     for (size_t i = 0; i < pool->session_count; i++)
         while (pool->sessions[i].state != SESSION_CLOSED && clock_now_ns() < deadline_ns)

@@ -38,12 +38,12 @@ OFF_PATH void session_drop(Session *session)
 
 static bool is_own_request(const Reply *reply)
 {
-    return reply->opcode == OP_PING || reply->opcode == OP_CLOSE;
+    return reply->opcode == OP_PING || (reply->opcode == OP_CLOSE && !reply->context);
 }
 
 OFF_PATH static void lose(Session *session, const char *reason)
 {
-    bool was_ready = session->state == SESSION_READY;
+    bool was_ready = session->state == SESSION_READY, was_closing = session->state == SESSION_CLOSING;
     int64_t now_ns = clock_now_ns();
     free(session->failure);
     session->failure = memory_format("%s", reason);
@@ -51,33 +51,32 @@ OFF_PATH static void lose(Session *session, const char *reason)
     Channel lost = session->channel; /* the handler may open the session again */
     session->channel = (Channel){0};
 
-    if (session->handler->on_lost)
+    if (session->handler->on_lost && !was_closing)
         session->handler->on_lost(session, was_ready, now_ns);
     Reply reply;
-    while (was_ready && session->handler->on_reply && channel_abandon(&lost, &reply)) {
+    while ((was_ready || was_closing) && session->handler->on_reply && channel_abandon(&lost, &reply)) {
         if (reply.sent_ns && now_ns - reply.sent_ns >= operation_timeout_ns(session))
             reply.error = ZOPERATIONTIMEOUT;
+else if (reply.opcode == OP_CLOSE && reply.sent_ns && session->link.hung_up)
+reply.error = ZOK;
         if (!is_own_request(&reply))
             session->handler->on_reply(session, &reply, now_ns);
     }
     channel_free(&lost);
 }
 
-static void send_bodiless(Session *session, Opcode opcode)
-{
-    channel_begin(&session->channel, opcode);
-    channel_end(&session->channel, NULL);
+static void send_bodiless(Session *session, Opcode opcode, void *context) { channel_begin(&session->channel, opcode); channel_end(&session->channel, context);
     session_send(session);
 }
 
-void session_close(Session *session)
+void session_close(Session *session, void *context)
 {
     if (session->state != SESSION_READY) {
         session_drop(session);
         return;
     }
     session->state = SESSION_CLOSING;
-    send_bodiless(session, OP_CLOSE);
+    send_bodiless(session, OP_CLOSE, context);
 }
 
 const char *session_explain(const Session *session, int32_t code)
@@ -133,8 +132,10 @@ static void watch_requests(Session *session, int64_t now_ns)
         return;
     }
     int64_t ping_ns = session->last_write_ns + session->ping_interval_ns;
-    if (ping_ns <= now_ns) {
-        send_bodiless(session, OP_PING);
+    if (session->state == SESSION_CLOSING) {
+ping_ns = NEVER_NS;
+} else if (ping_ns <= now_ns) {
+        send_bodiless(session, OP_PING, NULL);
         ping_ns = now_ns + session->ping_interval_ns;
     }
     io_loop_arm(&session->timer, clock_earlier(deadline_ns, ping_ns) - now_ns);
@@ -271,6 +272,14 @@ OFF_PATH static Bytes read_greeting(Session *session, Bytes received, int64_t no
 
 /* ---- Reading ---- */
 
+OFF_PATH static void finish_closing(Session *session, Reply *reply, int64_t now_ns)
+{
+    session_drop(session);
+    reply->body = bytes_of("");
+    if (reply->context && session->handler->on_reply)
+        session->handler->on_reply(session, reply, now_ns);
+}
+
 HOT_PATH static void on_bytes(void *owner, Bytes received)
 {
     Session *session = owner;
@@ -291,9 +300,10 @@ HOT_PATH static void on_bytes(void *owner, Bytes received)
         } else if (event == CHANNEL_WATCH_EVENT) {
             if (session->handler->on_watch_event)
                 session->handler->on_watch_event(session, now_ns);
+        } else if (reply.opcode == OP_CLOSE) {
+            finish_closing(session, &reply, now_ns);
         } else if (is_own_request(&reply)) {
-            if (reply.opcode == OP_CLOSE)
-                session_drop(session);
+            continue;
         } else if (session->state == SESSION_DISCOVERING) {
             on_discovery_reply(session, &reply);
         } else if (session->handler->on_reply) {

@@ -64,8 +64,11 @@ void session_set_handler(Session *session, const SessionHandler *handler, void *
  */
 void session_open(Session *session, int64_t delay_ns, bool sync_first);
 
-/* Asks the server to end a ready session, and drops any other. It ends up SESSION_CLOSED. */
-void session_close(Session *session);
+/*
+ * Asks the server to end a ready session, and drops any other. It ends up SESSION_CLOSED.
+ * With a `context`, the handler then gets a reply, although Keeper only hangs up.
+ */
+void session_close(Session *session, void *context);
 
 /* Cuts the connection and forgets what is pending, without telling the handler. */
 void session_drop(Session *session);

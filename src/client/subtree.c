@@ -21,6 +21,8 @@ typedef struct Sweep {
     /* Returns false if `code` is a failure. */
     bool (*take)(struct Sweep *sweep, Bytes path, int32_t code, Bytes body);
     PathList *found;
+uint8_t *presence;
+size_t index; /* of the path being taken */
     Buffer parent;
     size_t sent, in_flight;
     bool failed;
@@ -29,7 +31,8 @@ typedef struct Sweep {
 
 static void take_result(Sweep *sweep, size_t index, int32_t code, Bytes body)
 {
-    sweep->parent.size = 0; /* a copy, because `found` may be the list being swept */
+    sweep->index = index;
+sweep->parent.size = 0; /* a copy, because `found` may be the list being swept */
     buffer_append(&sweep->parent, path_list_get(sweep->paths, index));
     Bytes path = buffer_bytes(&sweep->parent);
     if (!sweep->failed && !sweep->take(sweep, path, code, body))
@@ -151,6 +154,24 @@ bool subtree_require(Session *session, Bytes path, Error *error)
                              .take = take_success,
                              .error = error},
                      path);
+}
+
+static bool take_presence(Sweep *sweep, Bytes path, int32_t code, Bytes body)
+{
+    (void)path;
+    /* Container and TTL nodes have these marks in place of an owner. */
+    int64_t owner = reply_ephemeral_owner(body);
+    bool is_ephemeral = owner != 0 && owner != INT64_MIN && (uint64_t)owner >> 56 != 0xff;
+    if (code == ZOK || code == ZNOAUTH)
+        sweep->presence[sweep->index] = is_ephemeral ? NODE_EPHEMERAL : NODE_PERSISTENT;
+    else
+        sweep->presence[sweep->index] = NODE_MISSING;
+    return !error_code_is_session_fault(code) && !error_code_is_server_fault(code);
+}
+
+bool subtree_probe(Session *session, const PathList *paths, uint8_t *presence, Error *error)
+{
+    return run_sweep((Sweep){.session = session, .paths = paths, .opcode = OP_EXISTS, .verb = "find", .take = take_presence, .presence = presence, .error = error});
 }
 
 /* ---- Removal ---- */

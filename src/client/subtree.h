@@ -15,3 +15,8 @@ bool subtree_require(Session *session, Bytes path, Error *error);
  * RemoveRecursive where the server has it.
  */
 bool subtree_remove(Session *session, const PathList *roots, bool allow_recursive, Error *error);
+
+typedef enum { NODE_MISSING, NODE_PERSISTENT, NODE_EPHEMERAL } NodePresence;
+
+/* Fills `presence`, a NodePresence for each path. */
+bool subtree_probe(Session *session, const PathList *paths, uint8_t *presence, Error *error);

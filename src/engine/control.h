@@ -21,6 +21,7 @@ typedef struct {
     atomic_uint collections_asked;
     atomic_bool in_outage;
     atomic_size_t stranded_count, threads_with_sessions;
+atomic_size_t sessions_away; /* being opened again */
 
     alignas(CACHE_LINE_BYTES) _Atomic uint64_t iterations_claimed;
     _Atomic int64_t last_reply_ns; /* from any server, to about a millisecond */
@@ -57,4 +58,27 @@ void control_note_trouble(Control *control, int64_t now_ns, uint64_t sessions_lo
 static inline bool control_is_stopping(const Control *control)
 {
     return atomic_load_explicit(&control->stop_reason, memory_order_relaxed) != STOP_NONE;
+}
+
+/* Claims one of the `iterations`, and stops the run with the last. */
+static inline bool control_claim_iteration(Control *control, int64_t now_ns)
+{
+    if (control->settings.iterations == 0)
+        return true;
+    uint64_t earlier =
+        atomic_fetch_add_explicit(&control->iterations_claimed, 1, memory_order_relaxed);
+    if (earlier + 1 >= control->settings.iterations)
+        control_stop(control, STOP_ITERATIONS, now_ns);
+    return earlier < control->settings.iterations;
+}
+
+static inline bool control_may_issue(Control *control, int64_t now_ns)
+{
+    if (control_is_stopping(control))
+        return false;
+    if (now_ns >= control->deadline_ns) {
+        control_stop(control, STOP_TIME_LIMIT, control->deadline_ns);
+        return false;
+    }
+    return now_ns < control->measure_from_ns || control_claim_iteration(control, now_ns);
 }

@@ -9,34 +9,11 @@
 
 /* ---- Issuing ---- */
 
-/* Claims one of the `iterations`, and stops the run with the last. */
-static inline bool claim_iteration(Control *control, int64_t now_ns)
-{
-    if (control->settings.iterations == 0)
-        return true;
-    uint64_t earlier =
-        atomic_fetch_add_explicit(&control->iterations_claimed, 1, memory_order_relaxed);
-    if (earlier + 1 >= control->settings.iterations)
-        control_stop(control, STOP_ITERATIONS, now_ns);
-    return earlier < control->settings.iterations;
-}
-
-static inline bool may_issue(Control *control, int64_t now_ns)
-{
-    if (control_is_stopping(control))
-        return false;
-    if (now_ns >= control->deadline_ns) {
-        control_stop(control, STOP_TIME_LIMIT, control->deadline_ns);
-        return false;
-    }
-    return now_ns < control->measure_from_ns || claim_iteration(control, now_ns);
-}
-
 static inline bool launch(LoadThread *thread, Flight *flight, int64_t now_ns)
 {
     Control *control = thread->control;
     Worker *worker = flight->worker;
-    if (thread->live_count == 0 || worker->leaving || !may_issue(control, now_ns))
+    if (thread->live_count == 0 || worker->leaving || !control_may_issue(control, now_ns))
         return false;
     Session *session = thread->live[random_below(&worker->session_choice, thread->live_count)];
     *flight =
@@ -86,8 +63,9 @@ OFF_PATH static void count_error(LoadThread *thread, const Session *session, con
     bool is_fatal = !control->settings.continue_on_error;
     int64_t now_ns = clock_now_ns();
     /* A request of the warm-up that fails later has held a worker up during the measurement. */
-    if (flight->measured || is_fatal ||
-        (now_ns >= control->measure_from_ns && claim_iteration(control, now_ns)))
+    if (flight->is_housekeeping) is_fatal = false; /* the lost session is reported by itself */
+else if (flight->measured || is_fatal ||
+        (now_ns >= control->measure_from_ns && control_claim_iteration(control, now_ns)))
         tally_count_error(&thread->tally, session->endpoint_index, flight->kind, flight->error);
     else
         thread->tally.warmup_requests++;
@@ -118,8 +96,8 @@ static inline void settle(LoadThread *thread, const Session *session, Flight *fl
         histogram_record_ns(&series->latency, latency_ns);
         series->bytes += flight->bytes;
         thread->tally.ignored_errors += verdict == VERDICT_IGNORED;
-    } else {
-        thread->tally.warmup_requests++;
+if (verdict == VERDICT_UNEXPECTED) { series->unexpected++; thread->tally.errors_by_code[error_code_index(flight->error)]++; }
+} else { thread->tally.warmup_requests += !flight->is_housekeeping;
     }
 }
 
@@ -128,7 +106,7 @@ static inline void track_service(LoadThread *thread, const Flight *flight, bool 
 {
     Control *control = thread->control;
     if (flight->error != ZOK && error_code_is_session_fault(flight->error)) {
-        control_note_trouble(control, now_ns, 0, was_sent && WRITE_KINDS >> flight->kind & 1);
+        control_note_trouble(control, now_ns, 0, was_sent && flight->kind != KIND_SYNC && WRITE_KINDS >> flight->kind & 1);
         return;
     }
     thread->last_reply_ns = now_ns;
@@ -157,8 +135,9 @@ HOT_PATH static void on_reply(Session *session, const Reply *reply, int64_t now_
 
     thread->in_flight--;
     track_service(thread, flight, reply->sent_ns != 0, now_ns);
-    settle(thread, session, flight, now_ns - reply->sent_ns);
-    if (!launch(thread, flight, now_ns)) {
+    flight->zxid = reply->zxid;
+settle(thread, session, flight, now_ns - (flight->planned_ns ? flight->planned_ns : reply->sent_ns));
+if (!thread->control->source->scheduler && !launch(thread, flight, now_ns)) {
         flight->next_idle = flight->worker->idle;
         flight->worker->idle = flight;
     }
@@ -179,7 +158,7 @@ static void add_live(Seat *seat)
     seat->thread->live[seat->live_index] = seat->session;
 }
 
-static void remove_live(Seat *seat)
+void seat_leave_live(Seat *seat)
 {
     LoadThread *thread = seat->thread;
     Session *last = thread->live[--thread->live_count];
@@ -192,8 +171,9 @@ static void on_ready(Session *session)
     Seat *seat = session->owner;
     add_live(seat);
     seat->thread->loop.ticked = true; /* look at the lending now */
-    if (seat->thread->live_count == 1)
-        launch_idle(seat->thread);
+    const RequestSource *source = seat->thread->control->source;
+seat->thread->control->sessions_away--;
+if (source->scheduler) source->scheduler->on_session_ready(source->self, session); else if (seat->thread->live_count == 1) launch_idle(seat->thread);
 }
 
 /* The pause grows with the time since the loss, so it adds at most a quarter to an outage. */
@@ -220,6 +200,7 @@ static void report_failed_reconnect(LoadThread *thread, const Session *session)
 static void begin_loss(Seat *seat, int64_t now_ns)
 {
     seat->lost_ns = now_ns;
+seat->thread->control->sessions_away++;
     seat->thread->loop.ticked = true;
     control_note_trouble(seat->thread->control, now_ns, 1, 0);
     if (seat->thread->control->settings.continue_on_error)
@@ -232,7 +213,7 @@ static void on_lost(Session *session, bool was_ready, int64_t now_ns)
 {
     Seat *seat = session->owner;
     if (was_ready) {
-        remove_live(seat);
+        seat_leave_live(seat);
         begin_loss(seat, now_ns);
     } else {
         report_failed_reconnect(seat->thread, session);
@@ -278,6 +259,22 @@ static void await_start(Control *control)
     pthread_mutex_unlock(&control->lock);
 }
 
+static void feed(LoadThread *thread)
+{
+    Control *control = thread->control;
+    const RequestSource *source = control->source;
+    if (!source->scheduler) {
+        if (thread->loop.ticked && lending_step(thread))
+            launch_idle(thread);
+        thread->loop.ticked = false;
+        return;
+    }
+    /* A pause in the schedule is no outage. */
+    if (thread->in_flight == 0 && !control->in_outage && !control->sessions_away)
+        control->last_reply_ns = clock_now_ns();
+    source->scheduler->advance(source->self);
+}
+
 void *load_thread_run(void *context)
 {
     LoadThread *thread = context;
@@ -286,21 +283,19 @@ void *load_thread_run(void *context)
     for (size_t i = 0; i < thread->seat_count; i++)
         if (thread->seats[i].session->state != SESSION_READY)
             begin_loss(&thread->seats[i], clock_now_ns());
-    lending_step(thread);
-    launch_idle(thread);
-    while (thread->in_flight || !control_is_stopping(control)) {
+    const RequestSource *source = control->source;
+if (source->scheduler) { source->scheduler->start(source->self, thread); feed(thread); } else { lending_step(thread); launch_idle(thread); }
+while (thread->in_flight || !control_is_stopping(control)) {
         io_loop_turn(&thread->loop);
         fail_on_lost_session(thread);
-        if (thread->loop.ticked && lending_step(thread))
-            launch_idle(thread);
-        thread->loop.ticked = false;
-        if (atomic_load_explicit(&control->collections_asked, memory_order_relaxed) !=
+        feed(thread); if (atomic_load_explicit(&control->collections_asked, memory_order_relaxed) !=
             thread->collections_done) {
             io_loop_flush(&thread->loop); /* keep the server busy meanwhile */
             hand_over_tally(thread, false);
         }
     }
-    hand_over_tally(thread, true);
+    if (source->scheduler) source->scheduler->stop(source->self);
+hand_over_tally(thread, true);
     return NULL;
 }
 
@@ -314,7 +309,8 @@ bool load_thread_init(LoadThread *thread, Control *control, size_t max_sessions,
                            .seats = memory_isolated(max_sessions, sizeof(Seat)),
                            .jitter = {random_fresh_seed()}};
     tally_init(&thread->tally, endpoint_count);
-    return io_loop_init(&thread->loop, error);
+    const Scheduler *scheduler = control->source->scheduler;
+return io_loop_init(&thread->loop, scheduler && scheduler->is_paced, error);
 }
 
 void load_thread_free(LoadThread *thread, IoLoop *home)

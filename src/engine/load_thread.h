@@ -53,6 +53,8 @@ bool load_thread_init(LoadThread *thread, Control *control, size_t max_sessions,
 /* Returns its sessions to `home`. */
 void load_thread_free(LoadThread *thread, IoLoop *home);
 
+void seat_leave_live(Seat *seat);
+
 void load_thread_add_session(LoadThread *thread, Session *session);
 void load_thread_add_worker(LoadThread *thread, Worker *worker);
 

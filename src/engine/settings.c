@@ -33,8 +33,7 @@ EngineSettings engine_settings_read(Config *config, size_t session_count)
         config_reject(depth,
                       "concurrency x pipeline_depth passes the limit of %d requests in flight",
                       MAX_REQUESTS_IN_FLIGHT);
-    /* Generated requests are built in place, so there is no queue for this to size. */
-    config_unsigned(config_child(root, "queue_depth"), 1, 1, UINT32_MAX);
+    settings.queue_depth = config_unsigned(config_child(root, "queue_depth"), 1, 1, UINT32_MAX);
     settings.threads = read_threads(root, session_count, settings.workers);
     settings.iterations = config_unsigned(config_child(root, "iterations"), 0, 0, INT64_MAX);
     settings.time_limit_ns = config_duration_ns(config_child(root, "timelimit"), 0);

@@ -1,4 +1,4 @@
-/* Where requests come from. The engine decides when and on which session; the source, what. */
+/* Where requests come from. As a rule the engine decides when and where, and the source what. */
 #pragma once
 
 #include "client/session.h"
@@ -10,13 +10,16 @@ typedef struct Flight {
     OpKind kind;
     uint32_t packets; /* several if single requests stand in for a multi */
 
-    /* Set by the engine before `settle`. */
+    int64_t planned_ns; /* if not 0, latency runs from here instead of from the write */
+
+/* Set by the engine before `settle`. */
+int64_t zxid;
+bool measured; /* issued after the warm-up */
     int32_t error;
     uint32_t failed_entry; /* which entry or packet caused `error` */
 
     /* The engine's own. */
-    uint32_t packets_answered;
-    bool measured;
+    uint32_t packets_answered; bool is_housekeeping;
     uint64_t bytes;
     struct Worker *worker;
     struct Flight *next_idle;
@@ -25,9 +28,21 @@ typedef struct Flight {
 typedef enum {
     VERDICT_SUCCESS,
     VERDICT_IGNORED, /* an error that the load itself provoked; it counts as a success */
-    VERDICT_ERROR,
+    VERDICT_UNEXPECTED, /* answered, but not as recorded; it never stops the run */
+VERDICT_ERROR,
     VERDICT_GIVE_UP, /* the source cannot go on */
 } Verdict;
+
+typedef struct LoadThread Dispatcher;
+
+/* What a source provides, in place of `issue`, if it keeps its own schedule. See dispatch.h. */
+typedef struct {
+    bool is_paced; /* it needs precise timers */
+    void (*start)(void *self, Dispatcher *dispatcher);
+    void (*advance)(void *self); /* after every turn of the loop: send what is ready */
+    void (*on_session_ready)(void *self, const Session *session);
+    void (*stop)(void *self);
+} Scheduler;
 
 /*
  * `worker` is the state that open_worker made. Only one thread at a time uses it, so the calls on
@@ -35,7 +50,8 @@ typedef enum {
  */
 typedef struct {
     void *self;
-    size_t flight_bytes; /* the size of the source's record, which starts zeroed and is reused */
+    const Scheduler *scheduler; /* if set, there is one thread, and `self` is the one worker */
+size_t flight_bytes; /* the size of the source's record, which starts zeroed and is reused */
     void *(*open_worker)(void *self, size_t index);
     void (*close_worker)(void *worker);
     void (*release_flight)(Flight *flight);

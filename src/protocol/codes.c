@@ -93,7 +93,7 @@ static const struct {
     {ZNONODE, "ZNONODE", "no such node"},
     {ZNOAUTH, "ZNOAUTH", "not permitted"},
     {ZBADVERSION, "ZBADVERSION", "wrong version"},
-    {-108, "ZNOCHILDRENFOREPHEMERALS", "an ephemeral node cannot have children"},
+    {ZNOCHILDRENFOREPHEMERALS, "ZNOCHILDRENFOREPHEMERALS", "an ephemeral node cannot have children"},
     {ZNODEEXISTS, "ZNODEEXISTS", "the node exists"},
     {ZNOTEMPTY, "ZNOTEMPTY", "the node has children"},
     {ZSESSIONEXPIRED, "ZSESSIONEXPIRED", "session expired"},

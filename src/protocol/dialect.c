@@ -3,6 +3,8 @@
 #include <ctype.h>
 #include <string.h>
 
+#include "base/text.h"
+
 /* A bit string, most significant bit first. */
 Dialect dialect_from_flags(Bytes flags)
 {
@@ -35,11 +37,33 @@ Dialect dialect_of_zookeeper_version(const char *version)
 
 Opcode dialect_substitute(Dialect dialect, Opcode wanted)
 {
-    if (wanted == OP_CHECK_NOT_EXISTS && !dialect_has(dialect, FEATURE_CHECK_NOT_EXISTS))
-        return OP_EXISTS;
-    if (wanted == OP_CREATE_IF_NOT_EXISTS && !dialect_has(dialect, FEATURE_CREATE_IF_NOT_EXISTS))
+    Opcode list = dialect_list_opcode(dialect, false);
+    switch (wanted) {
+    case OP_CHECK_NOT_EXISTS:
+        return dialect_has(dialect, FEATURE_CHECK_NOT_EXISTS) ? wanted : OP_EXISTS;
+    case OP_CREATE_IF_NOT_EXISTS:
+        return dialect_has(dialect, FEATURE_CREATE_IF_NOT_EXISTS) ? wanted : OP_CREATE;
+    case OP_CREATE2:
+        return !dialect.is_keeper || dialect_has(dialect, FEATURE_CREATE_WITH_STATS) ? wanted : OP_CREATE;
+    case OP_TRY_REMOVE:
+        return dialect_has(dialect, FEATURE_TRY_REMOVE) ? wanted : OP_REMOVE;
+    case OP_REMOVE_RECURSIVE:
+        return dialect_has(dialect, FEATURE_REMOVE_RECURSIVE) ? wanted : OP_REMOVE;
+    case OP_FILTERED_LIST:
+        return list;
+    case OP_LIST_WITH_DATA:
+        return dialect_has(dialect, FEATURE_LIST_WITH_DATA) ? wanted : list;
+    case OP_LIST_RECURSIVE:
+        return dialect_has(dialect, FEATURE_LIST_RECURSIVE) ? wanted : list;
+    /* A log holds neither the Stat to compare nor the time to live. */
+    case OP_CHECK_STAT:
+        return OP_CHECK;
+    case OP_CREATE_CONTAINER:
+    case OP_CREATE_TTL:
         return OP_CREATE;
-    return wanted;
+    default:
+        return wanted;
+    }
 }
 
 int32_t dialect_translate_result(Opcode wanted, Opcode sent, int32_t code)
@@ -48,14 +72,24 @@ int32_t dialect_translate_result(Opcode wanted, Opcode sent, int32_t code)
         return code == ZOK ? ZNODEEXISTS : ZOK;
     if (wanted == OP_CREATE_IF_NOT_EXISTS && sent == OP_CREATE && code == ZNODEEXISTS)
         return ZOK;
+    if (wanted == OP_TRY_REMOVE && sent == OP_REMOVE && (code == ZNONODE || code == ZNOTEMPTY))
+        return ZOK;
+    if (wanted == OP_REMOVE_RECURSIVE && sent == OP_REMOVE && code == ZNONODE)
+        return ZOK;
     return code;
+}
+
+bool path_is_system(Bytes path)
+{
+    Bytes rest = bytes_after(path, 1), top = text_split(&rest, '/');
+    return bytes_equal(top, bytes_of("keeper")) || bytes_equal(top, bytes_of("zookeeper"));
 }
 
 const char *dialect_feature_name(Feature feature)
 {
     static const char *const NAMES[FEATURE_COUNT] = {
         "filtered_list",        "multi_read",       "check_not_exists",
-        "create_if_not_exists", "remove_recursive", "multi_watches",
+        "create_if_not_exists", "remove_recursive", "multi_watches", "check_stat", "persistent_watches", "create_with_stats", "try_remove", "list_with_stat_and_data", "get_children_recursive",
     };
     return NAMES[feature];
 }

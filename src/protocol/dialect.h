@@ -15,6 +15,12 @@ typedef enum {
     FEATURE_CREATE_IF_NOT_EXISTS = 3,
     FEATURE_REMOVE_RECURSIVE = 4,
     FEATURE_MULTI_WATCHES = 5,
+FEATURE_CHECK_STAT = 6,
+FEATURE_PERSISTENT_WATCHES = 7,
+FEATURE_CREATE_WITH_STATS = 8,
+FEATURE_TRY_REMOVE = 9,
+FEATURE_LIST_WITH_DATA = 10,
+FEATURE_LIST_RECURSIVE = 11,
     FEATURE_COUNT
 } Feature;
 
@@ -33,6 +39,9 @@ Dialect dialect_of_zookeeper(void);
 /* The same, knowing the version that `srvr` gave: MultiRead came with 3.6. */
 Dialect dialect_of_zookeeper_version(const char *version);
 
+/* Whether the absolute path is /keeper or /zookeeper, or lies below one of them. */
+bool path_is_system(Bytes path);
+
 const char *dialect_feature_name(Feature feature);
 
 static inline bool dialect_has(Dialect dialect, Feature feature)
@@ -48,10 +57,7 @@ static inline Opcode dialect_list_opcode(Dialect dialect, bool inside_multi)
     return inside_multi && !dialect.is_keeper ? OP_SIMPLE_LIST : OP_LIST;
 }
 
-/*
- * The opcode to send for a stand-alone CheckNotExists or CreateIfNotExists: that one if the server
- * has it, else Exists or Create. Any other opcode is returned as it is.
- */
+/* The opcode to send for a stand-alone request: `wanted` if the server has it, else the nearest. */
 Opcode dialect_substitute(Dialect dialect, Opcode wanted);
 
 /* The result that `wanted`, with any version, would have had, from that of the opcode `sent`. */

@@ -47,12 +47,19 @@ static inline void skip_body(Cursor *cursor, Opcode opcode)
         reply_take_string(cursor);
         break;
     case OP_SIMPLE_LIST:
+case OP_LIST_RECURSIVE:
         skip_names(cursor);
         break;
     case OP_LIST:
     case OP_FILTERED_LIST:
         skip_names(cursor);
         cursor_take(cursor, STAT_BYTES);
+        break;
+    case OP_LIST_WITH_DATA:
+        skip_names(cursor);
+        cursor_take(cursor, STAT_BYTES);
+        cursor_take(cursor, (size_t)reply_take_count(cursor) * STAT_BYTES);
+        skip_names(cursor);
         break;
     case OP_GET_ACL:
         skip_acls(cursor);
@@ -63,8 +70,9 @@ static inline void skip_body(Cursor *cursor, Opcode opcode)
         break;
     case OP_REMOVE:
     case OP_REMOVE_RECURSIVE:
-    case OP_CHECK:
-    case OP_CHECK_NOT_EXISTS:
+    case OP_TRY_REMOVE:
+case OP_CHECK_STAT:
+case OP_CHECK: case OP_CHECK_NOT_EXISTS:
     case OP_PING:
     case OP_AUTH:
     case OP_CLOSE:
@@ -114,4 +122,10 @@ bool reply_examine(Reply *reply)
     else
         skip_body(&cursor, reply->opcode);
     return !cursor.failed;
+}
+
+int64_t reply_ephemeral_owner(Bytes stat)
+{
+    enum { OWNER_OFFSET = 44 };
+    return stat.size >= STAT_BYTES ? (int64_t)load_be64(stat.data + OWNER_OFFSET) : 0;
 }

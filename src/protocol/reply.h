@@ -7,7 +7,8 @@
 typedef struct {
     Opcode opcode;   /* of the request */
     void *context;   /* as given to channel_end */
-    int64_t sent_ns; /* 0 if the request was never written */
+    int64_t zxid; /* how far the server had come */
+int64_t sent_ns; /* 0 if the request was never written */
     /* A multi reports success in its header even if it failed; this is its real result. */
     int32_t error;
     uint32_t failed_entry;  /* of a multi with an error: the first entry that caused one */
@@ -40,3 +41,6 @@ bool reply_take_multi_entry(Cursor *cursor, MultiEntry *entry);
  * `failed_entry`. False if it is malformed.
  */
 bool reply_examine(Reply *reply);
+
+/* From a Stat, which is all of an Exists's body: the session that the node lives with, or 0. */
+int64_t reply_ephemeral_owner(Bytes stat);

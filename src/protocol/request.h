@@ -23,8 +23,10 @@ static inline void request_put_read(Buffer *out, Opcode opcode, Bytes path, bool
 {
     request_put_string(out, path);
     buffer_put_u8(out, watch);
-    if (opcode == OP_FILTERED_LIST)
+    if (opcode == OP_FILTERED_LIST || opcode == OP_LIST_WITH_DATA)
         buffer_put_u8(out, 0); /* all children */
+    if (opcode == OP_LIST_WITH_DATA)
+        buffer_append(out, bytes_of("\1\1")); /* with their stats and data */
 }
 
 /* The body of Remove, Check and CheckNotExists; RemoveRecursive has a node limit for `version`. */

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
+#include "protocol/dialect.h"
 #include "requestlog/operations.h"
 
 #define NOT_SKIPPED SKIP_REASON_COUNT
@@ -74,9 +75,16 @@ static bool read_group(Assembler *assembler, Error *error)
     return true;
 }
 
-static bool has_good_path(const LogRow *row)
+/* No replay may change the root or the server's own nodes. */
+static SkipReason examine_path(const LogRow *row)
 {
-    return row->path.size && row->path.data[0] == '/';
+    if (row->path.size == 0 || row->path.data[0] != '/')
+        return SKIP_BAD_PATH;
+    Effect effect = operation_effect(row->op_num);
+    if (effect < EFFECT_CREATE || effect > EFFECT_REMOVE)
+        return NOT_SKIPPED;
+    bool is_root = row->path.size == 1 && effect != EFFECT_CREATE;
+    return is_root || path_is_system(row->path) ? SKIP_SYSTEM_WRITE : NOT_SKIPPED;
 }
 
 /* As in ClickHouse, the parts decide whether it is a Multi or a MultiRead. */
@@ -91,8 +99,8 @@ static SkipReason examine_parts(LogRow *head, const LogRow *parts, size_t count)
             return SKIP_UNSUPPORTED;
         if (!(reads ? operation_fits_multi_read : operation_fits_multi)(parts[i].op_num))
             return SKIP_DAMAGED_MULTI;
-        if (!has_good_path(&parts[i]))
-            return SKIP_BAD_PATH;
+        SkipReason reason = examine_path(&parts[i]);
+if (reason != NOT_SKIPPED) return reason;
     }
     return NOT_SKIPPED;
 }
@@ -114,7 +122,7 @@ static SkipReason examine_group(Assembler *assembler)
         return assembler->rows_taken == assembler->group_size ? SKIP_CUT : SKIP_DAMAGED_MULTI;
     if (operation_effect(head->op_num) == EFFECT_UNSUPPORTED)
         return SKIP_UNSUPPORTED;
-    return head->op_num == OP_CLOSE || has_good_path(head) ? NOT_SKIPPED : SKIP_BAD_PATH;
+    return head->op_num == OP_CLOSE ? NOT_SKIPPED : examine_path(head);
 }
 
 ReadStatus assembler_next(Assembler *assembler, LogRequest *request, Error *error)

@@ -3,6 +3,7 @@
 
 #include "protocol/dialect.h"
 #include "stats/outages.h"
+#include "stats/replay_result.h"
 #include "stats/tally.h"
 
 typedef enum { RUN_COMPLETED, RUN_INTERRUPTED, RUN_FAILED } RunStatus;
@@ -29,6 +30,7 @@ typedef struct {
     Tally tally;
     EndpointResult *endpoints; /* as many as the tally has */
     OutageLog outages;
+const ReplayResult *replay; /* NULL for generated load */
     size_t threads;
     int64_t cpu_ns; /* this process's user and system time during the measurement */
 } Result;

@@ -13,12 +13,21 @@ typedef enum {
     KIND_SET,
     KIND_REMOVE,
     KIND_MULTI,
-    KIND_COUNT
+KIND_EXISTS,
+KIND_CHECK,
+KIND_CHECK_NOT_EXISTS,
+KIND_GET_ACL,
+KIND_CREATE_IF_NOT_EXISTS,
+KIND_TRY_REMOVE,
+KIND_REMOVE_RECURSIVE,
+KIND_SYNC,
+KIND_CLOSE,
+KIND_COUNT
 } OpKind;
 
 /* Sets of kinds, one bit each. */
 enum {
-    READ_KINDS = 1 << KIND_GET | 1 << KIND_LIST | 1 << KIND_MULTI_READ,
+    READ_KINDS = 1 << KIND_GET | 1 << KIND_LIST | 1 << KIND_MULTI_READ | 1 << KIND_EXISTS | 1 << KIND_CHECK | 1 << KIND_CHECK_NOT_EXISTS | 1 << KIND_GET_ACL,
     ALL_KINDS = (1 << KIND_COUNT) - 1,
     WRITE_KINDS = ALL_KINDS & ~READ_KINDS,
 };
@@ -31,6 +40,7 @@ typedef struct {
     uint64_t bytes;
     uint64_t errors;
     uint64_t timeouts; /* among the errors */
+uint64_t unexpected; /* among the latencies: replayed with another result than recorded */
 } Series;
 
 typedef struct {

@@ -49,18 +49,6 @@ void path_sets_free(PathSets *sets)
 
 /* ---- Reading `path` ---- */
 
-const char *path_fault(Bytes relative_path)
-{
-    if (relative_path.size > MAX_NAME_BYTES)
-        return "it is longer than the limit of 64 KiB";
-    while (relative_path.size) {
-        Bytes part = text_split(&relative_path, '/');
-        if (part.size == 0 || bytes_equal(part, bytes_of(".")) || bytes_equal(part, bytes_of("..")))
-            return "it must not have an empty part, '.' or '..'";
-    }
-    return NULL;
-}
-
 static const char *read_absolute_path(ConfigNode *node)
 {
     Bytes path = bytes_of(config_string(node, ""));

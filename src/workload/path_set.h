@@ -67,6 +67,3 @@ void path_sets_link(PathSets *sets);
 bool path_sets_resolve(PathSets *sets, Session *session, Error *error);
 
 void path_sets_free(PathSets *sets);
-
-/* What is wrong with the part of a path that follows its first slash, or NULL. */
-const char *path_fault(Bytes relative_path);

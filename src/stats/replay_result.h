@@ -1,0 +1,45 @@
+/* What a replay adds to a result. Counts cover the measurement, but for those of the plan. */
+#pragma once
+
+#include "stats/tally.h"
+
+enum { MAX_MISMATCH_EXAMPLES = 10, MAX_SKIP_REASONS = 8 };
+
+typedef struct {
+    uint64_t row_number;
+    OpKind kind;
+    int32_t recorded, replayed;
+    char path[256]; /* cut if longer; not yet safe to print */
+} MismatchExample;
+
+typedef struct {
+    const char *key, *words;
+    uint64_t requests;
+} SkipCount;
+
+typedef struct {
+    uint64_t requests;    /* that have their result, good or bad */
+    uint64_t checked;     /* with both a recorded and a replayed result */
+    uint64_t unexpected;  /* among those */
+    uint64_t substituted; /* sent in another form than recorded */
+    uint64_t repairs, syncs;
+    uint64_t mismatches[KIND_COUNT][ERROR_CODE_COUNT][ERROR_CODE_COUNT]; /* recorded, replayed */
+    MismatchExample examples[MAX_MISMATCH_EXAMPLES];
+    size_t example_count;
+    Histogram recorded_latency[KIND_COUNT];
+
+    /* Of the plan. */
+    uint64_t log_requests, sessions;
+    SkipCount skips[MAX_SKIP_REASONS]; /* up to the first without a key */
+    uint64_t prepared_nodes, missing_nodes;
+    bool is_in_place;
+    double speed;
+} ReplayResult;
+
+static inline uint64_t replay_result_skipped(const ReplayResult *replay)
+{
+    uint64_t total = 0;
+    for (const SkipCount *skip = replay->skips; skip->key; skip++)
+        total += skip->requests;
+    return total;
+}
