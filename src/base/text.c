@@ -13,10 +13,8 @@ static void append_escaped(Buffer *out, Bytes text, bool keep_controls)
     while (text.size) {
         wchar_t character;
         size_t length = mbrtowc(&character, (const char *)text.data, text.size, &(mbstate_t){0});
-        if (keep_controls && text.data[0] < ' ') {
-            buffer_put_u8(out, text.data[0]);
-            length = 1;
-        } else if (length >= 1 && length <= text.size && iswprint((wint_t)character)) {
+        length += length == 0; /* a NUL */
+        if (length <= text.size && (keep_controls || iswprint((wint_t)character))) {
             buffer_append(out, (Bytes){text.data, length});
         } else {
             buffer_printf(out, "\\x%02x", text.data[0]);

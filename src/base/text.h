@@ -6,7 +6,7 @@
 /* Appends `text` with whatever a terminal could act on, and all bad UTF-8, spelt as \xNN. */
 void text_append_printable(Buffer *out, Bytes text);
 
-/* As text_append_printable, but keeps ASCII control characters, for formats that quote those. */
+/* As text_append_printable, but keeps control characters, for formats that quote those. */
 void text_append_valid(Buffer *out, Bytes text);
 
 Bytes text_trim(Bytes text);

@@ -6,6 +6,7 @@
 #include "report/log.h"
 #include "run/inspect.h"
 #include "run/run.h"
+#include "run/snapshot_job.h"
 
 typedef enum { EXIT_OK = 0, EXIT_RUN_FAILED = 1, EXIT_BAD_INPUT = 2 } ExitCode;
 
@@ -18,22 +19,47 @@ static void print_warnings(const Config *config)
         log_line("Warning: %zu more warnings are not shown", config->warning_count - shown);
 }
 
+static ExitCode write_snapshot(Job *job, const Arguments *arguments, Error *error)
+{
+    Snapshot *snapshot = snapshot_job_load(arguments->values[OPTION_SNAPSHOT_PATH],
+                                           arguments->values[OPTION_SNAPSHOT_FORMAT], error);
+    ExitCode code = snapshot && job_plan(job, error) ? EXIT_OK : EXIT_BAD_INPUT;
+    if (code == EXIT_OK) {
+        replay_job_print_plan(&job->replay);
+        if (!snapshot_job_write(snapshot, &job->replay.plan.tree, job->flags.dry_run, error))
+            code = EXIT_RUN_FAILED;
+    }
+    snapshot_destroy(snapshot);
+    return code;
+}
+
+static ExitCode benchmark(Job *job, Error *error)
+{
+    if (!job_plan(job, error))
+        return EXIT_BAD_INPUT;
+    interrupt_install();
+    job_print_plan(job);
+    if (job->flags.dry_run)
+        log_line("Dry run: the config is valid, and nothing was sent");
+    return job->flags.dry_run || run_job(job, error) ? EXIT_OK : EXIT_RUN_FAILED;
+}
+
 static ExitCode run_config(Config *config, const Arguments *arguments, Error *error)
 {
-    RunFlags flags = {.dry_run = arguments->values[OPTION_DRY_RUN],
-                      .no_setup = arguments->values[OPTION_NO_SETUP],
-                      .no_cleanup = arguments->values[OPTION_NO_CLEANUP]};
+    const char *const *given = arguments->values;
+    RunFlags flags = {.dry_run = given[OPTION_DRY_RUN],
+                      .no_setup = given[OPTION_NO_SETUP],
+                      .no_cleanup = given[OPTION_NO_CLEANUP],
+                      .needs_no_host = given[OPTION_SNAPSHOT_PATH] ||
+                                       (given[OPTION_LOG] && given[OPTION_DRY_RUN]),
+                      .replay = {arguments->logs, arguments->log_count, given[OPTION_NO_PREPARE],
+                                 given[OPTION_FORCE]}};
     Job job;
     ExitCode code = job_read(&job, config, flags, error) ? EXIT_OK : EXIT_BAD_INPUT;
     print_warnings(config);
-    if (code == EXIT_OK) {
-        interrupt_install();
-        job_print_plan(&job);
-        if (flags.dry_run)
-            log_line("Dry run: the config is valid, and nothing was sent");
-        else if (!run_job(&job, error))
-            code = EXIT_RUN_FAILED;
-    }
+    if (code == EXIT_OK)
+        code = given[OPTION_SNAPSHOT_PATH] ? write_snapshot(&job, arguments, error)
+                                           : benchmark(&job, error);
     job_free(&job);
     return code;
 }
@@ -62,11 +88,12 @@ static ExitCode run_command(Arguments *arguments, Error *error)
     if (arguments->command == COMMAND_INSPECT)
         return run_inspect(arguments, error);
     const char *path = arguments->values[OPTION_CONFIG];
-    if (!path || path[0] == '\0') {
+    bool has_config = path && path[0];
+    if (!has_config && arguments->log_count == 0) {
         error_set(error, "Both --config and --input_request_log cannot be empty; see --help");
         return EXIT_BAD_INPUT;
     }
-    Config *config = config_load(path);
+    Config *config = has_config ? config_load(path) : config_create("the command line");
     ExitCode code = EXIT_BAD_INPUT;
     if (config->failed) {
         *error = config->error;

@@ -38,6 +38,18 @@ static const Option OPTIONS[OPTION_COUNT] = {
                         "check the config and print the plan; do not connect"},
     [OPTION_NO_SETUP] = {"no-setup", 0, NULL, NULL, "use the tree that is there, and leave it"},
     [OPTION_NO_CLEANUP] = {"no-cleanup", 0, NULL, NULL, "leave the setup tree afterwards"},
+    [OPTION_LOG] = {"input-request-log", 0, "FILE", NULL,
+                    "replay this log; may repeat; - is standard input"},
+    [OPTION_SPEED] = {"speed", 0, "X", "replay.speed",
+                      "replay at X times the recorded pace (0: flat out)"},
+    [OPTION_PREFIX] = {"prefix", 0, "PATH", "replay.prefix", "replay below this path"},
+    [OPTION_NO_PREPARE] = {"no-prepare", 0, NULL, NULL,
+                           "replay without creating the log's starting tree"},
+    [OPTION_FORCE] = {"force", 0, NULL, NULL, "replay in place although the server looks live"},
+    [OPTION_SNAPSHOT_PATH] = {"setup-nodes-snapshot-path", 0, "DIR", NULL,
+                              "write the starting tree as a snapshot; replay nothing"},
+    [OPTION_SNAPSHOT_FORMAT] = {"snapshot-format", 0, "NAME", NULL,
+                                "keeper or zookeeper (as the folder's files, else keeper)"},
     [OPTION_ROWS] = {"rows", 0, NULL, NULL, "inspect: print each row as JSON, not a summary",
                      COMMAND_INSPECT},
     [OPTION_HELP] = {"help", 0, NULL, NULL, "show this help", COMMAND_COUNT},
@@ -45,21 +57,8 @@ static const Option OPTIONS[OPTION_COUNT] = {
 };
 
 /* Reserved names, refused by name so that a script does not mistake them for typing errors. */
-static const char *const UNBUILT_FLAGS[] = {
-    "input-request-log",
-    "setup-nodes-snapshot-path",
-    "html",
-    "rate",
-    "threshold",
-    "find-max-rate",
-    "speed",
-    "prefix",
-    "no-prepare",
-    "force",
-    "snapshot-format",
-    "shard",
-    "run-id",
-};
+static const char *const UNBUILT_FLAGS[] = {"html",          "rate",  "threshold",
+                                            "find-max-rate", "shard", "run-id"};
 static const char *const UNBUILT_COMMANDS[] = {"report", "compare", "merge"};
 
 enum { PLAIN_WORD = 1, FIRST_LONG_CODE = 256, HELP_COLUMN = 30 };
@@ -152,6 +151,8 @@ static bool take_flags(int argc, char **argv, const char *letters,
                              arguments->command == COMMAND_INSPECT ? "not for" : "only for");
         if (last == OPTION_HOSTS)
             buffer_printf(&arguments->hosts, "%s%s", arguments->values[last] ? "," : "", optarg);
+        else if (last == OPTION_LOG)
+            arguments->logs[arguments->log_count++] = optarg;
         else if (arguments->values[last] && OPTIONS[last].value_name)
             return error_set(error, "--%s is given twice; keep one", OPTIONS[last].name);
         arguments->values[last] = OPTIONS[last].value_name ? optarg : "true";
@@ -159,6 +160,21 @@ static bool take_flags(int argc, char **argv, const char *letters,
     while (arguments->command == COMMAND_INSPECT && optind < argc) /* after "--" */
         arguments->logs[arguments->log_count++] = argv[optind++];
     return optind >= argc || reject_word(argv[optind], false, error);
+}
+
+static bool check_companion(const Arguments *arguments, OptionId flag, OptionId needed,
+                            Error *error)
+{
+    return !arguments->values[flag] || arguments->values[needed] ||
+           error_set(error, "--%s needs --%s", OPTIONS[flag].name, OPTIONS[needed].name);
+}
+
+static bool check_companions(const Arguments *arguments, Error *error)
+{
+    return check_companion(arguments, OPTION_NO_PREPARE, OPTION_LOG, error) &&
+           check_companion(arguments, OPTION_FORCE, OPTION_LOG, error) &&
+           check_companion(arguments, OPTION_SNAPSHOT_PATH, OPTION_LOG, error) &&
+           check_companion(arguments, OPTION_SNAPSHOT_FORMAT, OPTION_SNAPSHOT_PATH, error);
 }
 
 bool options_parse(int argc, char **argv, Arguments *arguments, Error *error)
@@ -176,7 +192,7 @@ bool options_parse(int argc, char **argv, Arguments *arguments, Error *error)
     bool ok = take_flags(argc - skipped, argv + skipped, buffer_text(&letters), long_options,
                          arguments, error);
     buffer_free(&letters);
-    return ok;
+    return ok && check_companions(arguments, error);
 }
 
 void options_free(Arguments *arguments)
@@ -200,6 +216,7 @@ void options_apply(Arguments *arguments, Config *config)
 void options_print_help(FILE *out)
 {
     fputs("Usage: keeper-bench --config FILE [options]\n"
+          "       keeper-bench --input-request-log LOG --hosts HOST:PORT [options]\n"
           "       keeper-bench inspect [--rows] LOG...   summarise request logs; - is standard "
           "input\n\n"
           "Benchmarks ClickHouse Keeper or any ZooKeeper-compatible service.\n"
@@ -211,9 +228,15 @@ void options_print_help(FILE *out)
             option->letter ? fprintf(out, "  -%c, ", option->letter) : fprintf(out, "      ");
         width +=
             fprintf(out, "--%s %s", option->name, option->value_name ? option->value_name : "");
-        fprintf(out, "%*s%s\n", width < HELP_COLUMN ? HELP_COLUMN - width : 1, "", option->help);
+        if (width >= HELP_COLUMN) {
+            fputc('\n', out);
+            width = 0;
+        }
+        fprintf(out, "%*s%s\n", HELP_COLUMN - width, "", option->help);
     }
     fputs("\nThe roots under 'setup' are deleted before and after a run.\n"
+          "A replay changes and removes the paths in its log: on a server with real data, use "
+          "--prefix.\n"
           "Exit codes: 0 the run ended by its limit or a signal; 1 it failed; 2 bad flags or "
           "input.\n",
           out);

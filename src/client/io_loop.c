@@ -17,7 +17,8 @@ static void on_tick(evutil_socket_t fd, short what, void *context)
 bool io_loop_init(IoLoop *loop, bool has_precise_timers, Error *error)
 {
     struct event_config *options = memory_require(event_config_new());
-    event_config_set_flag(options, EVENT_BASE_FLAG_NOLOCK | EVENT_BASE_FLAG_IGNORE_ENV | (has_precise_timers ? EVENT_BASE_FLAG_PRECISE_TIMER : 0));
+    event_config_set_flag(options, EVENT_BASE_FLAG_NOLOCK | EVENT_BASE_FLAG_IGNORE_ENV |
+                                       (has_precise_timers ? EVENT_BASE_FLAG_PRECISE_TIMER : 0));
     *loop = (IoLoop){.base = event_base_new_with_config(options)};
     event_config_free(options);
     if (!loop->base)

@@ -43,7 +43,8 @@ static bool is_own_request(const Reply *reply)
 
 OFF_PATH static void lose(Session *session, const char *reason)
 {
-    bool was_ready = session->state == SESSION_READY, was_closing = session->state == SESSION_CLOSING;
+    bool was_ready = session->state == SESSION_READY,
+         was_closing = session->state == SESSION_CLOSING;
     int64_t now_ns = clock_now_ns();
     free(session->failure);
     session->failure = memory_format("%s", reason);
@@ -54,18 +55,22 @@ OFF_PATH static void lose(Session *session, const char *reason)
     if (session->handler->on_lost && !was_closing)
         session->handler->on_lost(session, was_ready, now_ns);
     Reply reply;
-    while ((was_ready || was_closing) && session->handler->on_reply && channel_abandon(&lost, &reply)) {
+    while ((was_ready || was_closing) && session->handler->on_reply &&
+           channel_abandon(&lost, &reply)) {
         if (reply.sent_ns && now_ns - reply.sent_ns >= operation_timeout_ns(session))
             reply.error = ZOPERATIONTIMEOUT;
-else if (reply.opcode == OP_CLOSE && reply.sent_ns && session->link.hung_up)
-reply.error = ZOK;
+        else if (reply.opcode == OP_CLOSE && reply.sent_ns && session->link.hung_up)
+            reply.error = ZOK;
         if (!is_own_request(&reply))
             session->handler->on_reply(session, &reply, now_ns);
     }
     channel_free(&lost);
 }
 
-static void send_bodiless(Session *session, Opcode opcode, void *context) { channel_begin(&session->channel, opcode); channel_end(&session->channel, context);
+static void send_bodiless(Session *session, Opcode opcode, void *context)
+{
+    channel_begin(&session->channel, opcode);
+    channel_end(&session->channel, context);
     session_send(session);
 }
 
@@ -133,8 +138,8 @@ static void watch_requests(Session *session, int64_t now_ns)
     }
     int64_t ping_ns = session->last_write_ns + session->ping_interval_ns;
     if (session->state == SESSION_CLOSING) {
-ping_ns = NEVER_NS;
-} else if (ping_ns <= now_ns) {
+        ping_ns = NEVER_NS;
+    } else if (ping_ns <= now_ns) {
         send_bodiless(session, OP_PING, NULL);
         ping_ns = now_ns + session->ping_interval_ns;
     }

@@ -21,8 +21,8 @@ typedef struct Sweep {
     /* Returns false if `code` is a failure. */
     bool (*take)(struct Sweep *sweep, Bytes path, int32_t code, Bytes body);
     PathList *found;
-uint8_t *presence;
-size_t index; /* of the path being taken */
+    uint8_t *presence;
+    size_t index; /* of the path being taken */
     Buffer parent;
     size_t sent, in_flight;
     bool failed;
@@ -32,7 +32,7 @@ size_t index; /* of the path being taken */
 static void take_result(Sweep *sweep, size_t index, int32_t code, Bytes body)
 {
     sweep->index = index;
-sweep->parent.size = 0; /* a copy, because `found` may be the list being swept */
+    sweep->parent.size = 0; /* a copy, because `found` may be the list being swept */
     buffer_append(&sweep->parent, path_list_get(sweep->paths, index));
     Bytes path = buffer_bytes(&sweep->parent);
     if (!sweep->failed && !sweep->take(sweep, path, code, body))
@@ -171,7 +171,13 @@ static bool take_presence(Sweep *sweep, Bytes path, int32_t code, Bytes body)
 
 bool subtree_probe(Session *session, const PathList *paths, uint8_t *presence, Error *error)
 {
-    return run_sweep((Sweep){.session = session, .paths = paths, .opcode = OP_EXISTS, .verb = "find", .take = take_presence, .presence = presence, .error = error});
+    return run_sweep((Sweep){.session = session,
+                             .paths = paths,
+                             .opcode = OP_EXISTS,
+                             .verb = "find",
+                             .take = take_presence,
+                             .presence = presence,
+                             .error = error});
 }
 
 /* ---- Removal ---- */

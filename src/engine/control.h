@@ -21,7 +21,7 @@ typedef struct {
     atomic_uint collections_asked;
     atomic_bool in_outage;
     atomic_size_t stranded_count, threads_with_sessions;
-atomic_size_t sessions_away; /* being opened again */
+    atomic_size_t sessions_away; /* being opened again */
 
     alignas(CACHE_LINE_BYTES) _Atomic uint64_t iterations_claimed;
     _Atomic int64_t last_reply_ns; /* from any server, to about a millisecond */

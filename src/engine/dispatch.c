@@ -6,7 +6,9 @@ bool dispatch_begin(Dispatcher *thread, Flight *flight, int64_t now_ns)
 {
     if (!control_may_issue(thread->control, now_ns))
         return false;
-    *flight = (Flight){.worker = thread->workers, .packets = 1, .measured = now_ns >= thread->control->measure_from_ns};
+    *flight = (Flight){.worker = thread->workers,
+                       .packets = 1,
+                       .measured = now_ns >= thread->control->measure_from_ns};
     thread->in_flight++;
     return true;
 }

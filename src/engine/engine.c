@@ -31,8 +31,11 @@ static void open_workers(Engine *engine, uint64_t seed)
     engine->workers = memory_isolated(control->settings.workers, sizeof(Worker));
     for (size_t index = 0; index < control->settings.workers; index++) {
         Worker *worker = &engine->workers[index];
-        if (control->source->scheduler) { worker->state = control->source->self; continue; }
-worker->state = control->source->open_worker(control->source->self, index);
+        if (control->source->scheduler) {
+            worker->state = control->source->self;
+            continue;
+        }
+        worker->state = control->source->open_worker(control->source->self, index);
         worker->session_choice = random_stream(seed, STREAM_SESSION_CHOICE, index);
         worker->flights =
             memory_isolated(control->settings.pipeline_depth, control->source->flight_bytes);
@@ -47,7 +50,10 @@ worker->state = control->source->open_worker(control->source->self, index);
 static void close_workers(Engine *engine)
 {
     const Control *control = &engine->control;
-    for (size_t index = 0; index < control->settings.workers && !control->source->scheduler; index++) { Worker *worker = &engine->workers[index]; for (size_t i = 0; i < control->settings.pipeline_depth; i++)
+    for (size_t index = 0; index < control->settings.workers && !control->source->scheduler;
+         index++) {
+        Worker *worker = &engine->workers[index];
+        for (size_t i = 0; i < control->settings.pipeline_depth; i++)
             control->source->release_flight(flight_at(engine, worker, i));
         control->source->close_worker(worker->state);
         free(worker->flights);
@@ -182,15 +188,16 @@ StopReason engine_stop_reason(const Engine *engine)
 static void give_up_if_cut_off(Control *control, int64_t now_ns)
 {
     bool has_an_end = control->settings.iterations || control->source->scheduler;
-if (!has_an_end || control->settings.time_limit_ns || !control->sessions_away ||
+    if (!has_an_end || control->settings.time_limit_ns || !control->sessions_away ||
         now_ns - control->last_reply_ns < MAX_CUT_OFF_SECONDS * NS_PER_SECOND ||
         control_is_stopping(control))
         return;
     Error error;
-    error_set(&error,
-              "a session cannot be opened and no server has answered for %d s; with a time limit the run "
-              "would wait that out",
-              MAX_CUT_OFF_SECONDS);
+    error_set(
+        &error,
+        "a session cannot be opened and no server has answered for %d s; with a time limit the run "
+        "would wait that out",
+        MAX_CUT_OFF_SECONDS);
     control_fail(control, &error);
 }
 

@@ -11,7 +11,14 @@
 
 typedef struct Engine Engine;
 
-typedef enum { STOP_NONE, STOP_ITERATIONS, STOP_TIME_LIMIT, STOP_SIGNAL, STOP_FAILURE, STOP_EXHAUSTED } StopReason;
+typedef enum {
+    STOP_NONE,
+    STOP_ITERATIONS,
+    STOP_TIME_LIMIT,
+    STOP_SIGNAL,
+    STOP_FAILURE,
+    STOP_EXHAUSTED
+} StopReason;
 
 /* Starts the load. The pool is the engine's until engine_finish. NULL if it cannot start. */
 Engine *engine_start(const EngineSettings *settings, Pool *pool, const RequestSource *source,

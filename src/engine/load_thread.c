@@ -63,9 +63,10 @@ OFF_PATH static void count_error(LoadThread *thread, const Session *session, con
     bool is_fatal = !control->settings.continue_on_error;
     int64_t now_ns = clock_now_ns();
     /* A request of the warm-up that fails later has held a worker up during the measurement. */
-    if (flight->is_housekeeping) is_fatal = false; /* the lost session is reported by itself */
-else if (flight->measured || is_fatal ||
-        (now_ns >= control->measure_from_ns && control_claim_iteration(control, now_ns)))
+    if (flight->is_housekeeping)
+        is_fatal = false; /* the lost session is reported by itself */
+    else if (flight->measured || is_fatal ||
+             (now_ns >= control->measure_from_ns && control_claim_iteration(control, now_ns)))
         tally_count_error(&thread->tally, session->endpoint_index, flight->kind, flight->error);
     else
         thread->tally.warmup_requests++;
@@ -96,8 +97,12 @@ static inline void settle(LoadThread *thread, const Session *session, Flight *fl
         histogram_record_ns(&series->latency, latency_ns);
         series->bytes += flight->bytes;
         thread->tally.ignored_errors += verdict == VERDICT_IGNORED;
-if (verdict == VERDICT_UNEXPECTED) { series->unexpected++; thread->tally.errors_by_code[error_code_index(flight->error)]++; }
-} else { thread->tally.warmup_requests += !flight->is_housekeeping;
+        if (verdict == VERDICT_UNEXPECTED) {
+            series->unexpected++;
+            thread->tally.errors_by_code[error_code_index(flight->error)]++;
+        }
+    } else {
+        thread->tally.warmup_requests += !flight->is_housekeeping;
     }
 }
 
@@ -106,7 +111,9 @@ static inline void track_service(LoadThread *thread, const Flight *flight, bool 
 {
     Control *control = thread->control;
     if (flight->error != ZOK && error_code_is_session_fault(flight->error)) {
-        control_note_trouble(control, now_ns, 0, was_sent && flight->kind != KIND_SYNC && WRITE_KINDS >> flight->kind & 1);
+        control_note_trouble(control, now_ns, 0,
+                             was_sent && flight->kind != KIND_SYNC &&
+                                 WRITE_KINDS >> flight->kind & 1);
         return;
     }
     thread->last_reply_ns = now_ns;
@@ -136,8 +143,9 @@ HOT_PATH static void on_reply(Session *session, const Reply *reply, int64_t now_
     thread->in_flight--;
     track_service(thread, flight, reply->sent_ns != 0, now_ns);
     flight->zxid = reply->zxid;
-settle(thread, session, flight, now_ns - (flight->planned_ns ? flight->planned_ns : reply->sent_ns));
-if (!thread->control->source->scheduler && !launch(thread, flight, now_ns)) {
+    settle(thread, session, flight,
+           now_ns - (flight->planned_ns ? flight->planned_ns : reply->sent_ns));
+    if (!thread->control->source->scheduler && !launch(thread, flight, now_ns)) {
         flight->next_idle = flight->worker->idle;
         flight->worker->idle = flight;
     }
@@ -172,8 +180,11 @@ static void on_ready(Session *session)
     add_live(seat);
     seat->thread->loop.ticked = true; /* look at the lending now */
     const RequestSource *source = seat->thread->control->source;
-seat->thread->control->sessions_away--;
-if (source->scheduler) source->scheduler->on_session_ready(source->self, session); else if (seat->thread->live_count == 1) launch_idle(seat->thread);
+    seat->thread->control->sessions_away--;
+    if (source->scheduler)
+        source->scheduler->on_session_ready(source->self, session);
+    else if (seat->thread->live_count == 1)
+        launch_idle(seat->thread);
 }
 
 /* The pause grows with the time since the loss, so it adds at most a quarter to an outage. */
@@ -200,7 +211,7 @@ static void report_failed_reconnect(LoadThread *thread, const Session *session)
 static void begin_loss(Seat *seat, int64_t now_ns)
 {
     seat->lost_ns = now_ns;
-seat->thread->control->sessions_away++;
+    seat->thread->control->sessions_away++;
     seat->thread->loop.ticked = true;
     control_note_trouble(seat->thread->control, now_ns, 1, 0);
     if (seat->thread->control->settings.continue_on_error)
@@ -284,18 +295,26 @@ void *load_thread_run(void *context)
         if (thread->seats[i].session->state != SESSION_READY)
             begin_loss(&thread->seats[i], clock_now_ns());
     const RequestSource *source = control->source;
-if (source->scheduler) { source->scheduler->start(source->self, thread); feed(thread); } else { lending_step(thread); launch_idle(thread); }
-while (thread->in_flight || !control_is_stopping(control)) {
+    if (source->scheduler) {
+        source->scheduler->start(source->self, thread);
+        feed(thread);
+    } else {
+        lending_step(thread);
+        launch_idle(thread);
+    }
+    while (thread->in_flight || !control_is_stopping(control)) {
         io_loop_turn(&thread->loop);
         fail_on_lost_session(thread);
-        feed(thread); if (atomic_load_explicit(&control->collections_asked, memory_order_relaxed) !=
+        feed(thread);
+        if (atomic_load_explicit(&control->collections_asked, memory_order_relaxed) !=
             thread->collections_done) {
             io_loop_flush(&thread->loop); /* keep the server busy meanwhile */
             hand_over_tally(thread, false);
         }
     }
-    if (source->scheduler) source->scheduler->stop(source->self);
-hand_over_tally(thread, true);
+    if (source->scheduler)
+        source->scheduler->stop(source->self);
+    hand_over_tally(thread, true);
     return NULL;
 }
 
@@ -310,7 +329,7 @@ bool load_thread_init(LoadThread *thread, Control *control, size_t max_sessions,
                            .jitter = {random_fresh_seed()}};
     tally_init(&thread->tally, endpoint_count);
     const Scheduler *scheduler = control->source->scheduler;
-return io_loop_init(&thread->loop, scheduler && scheduler->is_paced, error);
+    return io_loop_init(&thread->loop, scheduler && scheduler->is_paced, error);
 }
 
 void load_thread_free(LoadThread *thread, IoLoop *home)

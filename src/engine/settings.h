@@ -13,7 +13,7 @@ typedef struct {
     int64_t time_limit_ns; /* 0: no limit */
     int64_t warmup_ns;
     bool continue_on_error;
-size_t queue_depth; /* only a source that reads ahead has a queue for it to size */
+    size_t queue_depth; /* only a source that reads ahead has a queue for it to size */
 } EngineSettings;
 
 /* Faults go to the config. There are never more threads than sessions or workers. */

@@ -12,14 +12,15 @@ typedef struct Flight {
 
     int64_t planned_ns; /* if not 0, latency runs from here instead of from the write */
 
-/* Set by the engine before `settle`. */
-int64_t zxid;
-bool measured; /* issued after the warm-up */
+    /* Set by the engine before `settle`. */
+    int64_t zxid;
+    bool measured; /* issued after the warm-up */
     int32_t error;
     uint32_t failed_entry; /* which entry or packet caused `error` */
 
     /* The engine's own. */
-    uint32_t packets_answered; bool is_housekeeping;
+    uint32_t packets_answered;
+    bool is_housekeeping;
     uint64_t bytes;
     struct Worker *worker;
     struct Flight *next_idle;
@@ -27,9 +28,9 @@ bool measured; /* issued after the warm-up */
 
 typedef enum {
     VERDICT_SUCCESS,
-    VERDICT_IGNORED, /* an error that the load itself provoked; it counts as a success */
+    VERDICT_IGNORED,    /* an error that the load itself provoked; it counts as a success */
     VERDICT_UNEXPECTED, /* answered, but not as recorded; it never stops the run */
-VERDICT_ERROR,
+    VERDICT_ERROR,
     VERDICT_GIVE_UP, /* the source cannot go on */
 } Verdict;
 
@@ -51,7 +52,7 @@ typedef struct {
 typedef struct {
     void *self;
     const Scheduler *scheduler; /* if set, there is one thread, and `self` is the one worker */
-size_t flight_bytes; /* the size of the source's record, which starts zeroed and is reused */
+    size_t flight_bytes; /* the size of the source's record, which starts zeroed and is reused */
     void *(*open_worker)(void *self, size_t index);
     void (*close_worker)(void *worker);
     void (*release_flight)(Flight *flight);

@@ -228,7 +228,7 @@ static inline ChannelEvent match_packet(Channel *channel, Bytes packet, Reply *r
     }
     take_oldest(channel, reply, code);
     reply->zxid = (int64_t)load_be64(packet.data + header_bytes - ZXID_AND_ERROR_BYTES);
-reply->reply_bytes = 4 + (uint32_t)packet.size;
+    reply->reply_bytes = 4 + (uint32_t)packet.size;
     reply->body = bytes_after(packet, code == ZOK ? header_bytes : packet.size);
     if (code == ZOK && !reply_examine(reply)) {
         channel->oldest--; /* it is abandoned with the others */

@@ -44,7 +44,8 @@ Opcode dialect_substitute(Dialect dialect, Opcode wanted)
     case OP_CREATE_IF_NOT_EXISTS:
         return dialect_has(dialect, FEATURE_CREATE_IF_NOT_EXISTS) ? wanted : OP_CREATE;
     case OP_CREATE2:
-        return !dialect.is_keeper || dialect_has(dialect, FEATURE_CREATE_WITH_STATS) ? wanted : OP_CREATE;
+        return !dialect.is_keeper || dialect_has(dialect, FEATURE_CREATE_WITH_STATS) ? wanted
+                                                                                     : OP_CREATE;
     case OP_TRY_REMOVE:
         return dialect_has(dialect, FEATURE_TRY_REMOVE) ? wanted : OP_REMOVE;
     case OP_REMOVE_RECURSIVE:
@@ -88,8 +89,18 @@ bool path_is_system(Bytes path)
 const char *dialect_feature_name(Feature feature)
 {
     static const char *const NAMES[FEATURE_COUNT] = {
-        "filtered_list",        "multi_read",       "check_not_exists",
-        "create_if_not_exists", "remove_recursive", "multi_watches", "check_stat", "persistent_watches", "create_with_stats", "try_remove", "list_with_stat_and_data", "get_children_recursive",
+        "filtered_list",
+        "multi_read",
+        "check_not_exists",
+        "create_if_not_exists",
+        "remove_recursive",
+        "multi_watches",
+        "check_stat",
+        "persistent_watches",
+        "create_with_stats",
+        "try_remove",
+        "list_with_stat_and_data",
+        "get_children_recursive",
     };
     return NAMES[feature];
 }

@@ -47,7 +47,7 @@ static inline void skip_body(Cursor *cursor, Opcode opcode)
         reply_take_string(cursor);
         break;
     case OP_SIMPLE_LIST:
-case OP_LIST_RECURSIVE:
+    case OP_LIST_RECURSIVE:
         skip_names(cursor);
         break;
     case OP_LIST:
@@ -71,8 +71,9 @@ case OP_LIST_RECURSIVE:
     case OP_REMOVE:
     case OP_REMOVE_RECURSIVE:
     case OP_TRY_REMOVE:
-case OP_CHECK_STAT:
-case OP_CHECK: case OP_CHECK_NOT_EXISTS:
+    case OP_CHECK_STAT:
+    case OP_CHECK:
+    case OP_CHECK_NOT_EXISTS:
     case OP_PING:
     case OP_AUTH:
     case OP_CLOSE:

@@ -7,8 +7,8 @@
 typedef struct {
     Opcode opcode;   /* of the request */
     void *context;   /* as given to channel_end */
-    int64_t zxid; /* how far the server had come */
-int64_t sent_ns; /* 0 if the request was never written */
+    int64_t zxid;    /* how far the server had come */
+    int64_t sent_ns; /* 0 if the request was never written */
     /* A multi reports success in its header even if it failed; this is its real result. */
     int32_t error;
     uint32_t failed_entry;  /* of a multi with an error: the first entry that caused one */

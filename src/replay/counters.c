@@ -33,7 +33,10 @@ static void mark_numbered_nodes(NodeTable *nodes)
         if (node->is_template && !parent->counter)
             parent->counter = arena_alloc(&nodes->arena, sizeof(Counter));
         Bytes path = node_path(node);
-        const Node *template = number_of(path) < 0 ? NULL : nodes_find(nodes, (Bytes){path.data, path.size - SEQUENCE_DIGITS});
+        const Node *template =
+            number_of(path) < 0
+                ? NULL
+                : nodes_find(nodes, (Bytes){path.data, path.size - SEQUENCE_DIGITS});
         node->is_numbered = template && template->is_template;
         parent->has_named_number |= node->is_numbered;
     }
@@ -82,7 +85,8 @@ static void survey_request(const Recorded *request)
             note_seen(op->node, request);
         if (needs.parent == STATE_PRESENT)
             note_seen(op->node->parent, request);
-        if (op->effect == EFFECT_CREATE && op->opcode != OP_CREATE_IF_NOT_EXISTS && recorded_takes_effect(request))
+        if (op->effect == EFFECT_CREATE && op->opcode != OP_CREATE_IF_NOT_EXISTS &&
+            recorded_takes_effect(request))
             note_created(op, request);
     }
 }
@@ -97,7 +101,8 @@ bool counters_survey(Spool *spool, Error *error)
     recorded_free(&request);
     for (Node *node = spool->nodes.all; node; node = node->hh.next)
         if (node->counter)
-            node->counter->next = node->counter->start = clock_later(node->counter->start, node->counter->claim);
+            node->counter->next = node->counter->start =
+                clock_later(node->counter->start, node->counter->claim);
     return status == READ_END;
 }
 
@@ -110,7 +115,8 @@ static void choose_name(NodeTable *nodes, RecordedOp *op, int64_t number)
     op->node = op->created ? op->created : nodes_intern(nodes, buffer_bytes(&path));
     buffer_free(&path);
     /* Cleaning up a root takes its real name, and so may the substitute for RemoveRecursive. */
-    op->is_sequential = !parent->has_named_number && parent->parent && !node_is_ever_cleared(parent);
+    op->is_sequential =
+        !parent->has_named_number && parent->parent && !node_is_ever_cleared(parent);
 }
 
 void counters_name_creates(NodeTable *nodes, Recorded *request)

@@ -37,9 +37,10 @@ OpKind encode_kind(int32_t opcode)
     default:
         break;
     }
-    static const OpKind BY_EFFECT[] = {[EFFECT_LIST] = KIND_LIST, [EFFECT_CHECK] = KIND_CHECK, [EFFECT_CREATE] = KIND_CREATE,
-                                       [EFFECT_SET] = KIND_SET, [EFFECT_REMOVE] = KIND_REMOVE, [EFFECT_SYNC] = KIND_SYNC,
-                                       [EFFECT_MULTI] = KIND_MULTI, [EFFECT_CLOSE] = KIND_CLOSE};
+    static const OpKind BY_EFFECT[] = {
+        [EFFECT_LIST] = KIND_LIST,   [EFFECT_CHECK] = KIND_CHECK,   [EFFECT_CREATE] = KIND_CREATE,
+        [EFFECT_SET] = KIND_SET,     [EFFECT_REMOVE] = KIND_REMOVE, [EFFECT_SYNC] = KIND_SYNC,
+        [EFFECT_MULTI] = KIND_MULTI, [EFFECT_CLOSE] = KIND_CLOSE};
     return BY_EFFECT[operation_effect(opcode)];
 }
 
@@ -67,7 +68,9 @@ static void put_body(Writing *writing, Opcode opcode, const ScriptOp *op)
     Buffer *out = writing->out;
     Bytes path = place(writing, op);
     bool must_fail = op->flags & OP_FAILS_BY_DESIGN;
-    bool misses_version = op->opcode == OP_CHECK_NOT_EXISTS ? op->flags & OP_CHANGES_NOTHING : must_fail && op->opcode != OP_REMOVE_RECURSIVE;
+    bool misses_version = op->opcode == OP_CHECK_NOT_EXISTS
+                              ? op->flags & OP_CHANGES_NOTHING
+                              : must_fail && op->opcode != OP_REMOVE_RECURSIVE;
     int32_t version = misses_version ? IMPOSSIBLE_VERSION : ANY_VERSION;
     Effect effect = operation_effect(opcode);
     if (opcode == OP_REMOVE_RECURSIVE || opcode == OP_LIST_RECURSIVE) {
@@ -77,8 +80,10 @@ static void put_body(Writing *writing, Opcode opcode, const ScriptOp *op)
     } else if (effect == EFFECT_READ || effect == EFFECT_LIST) {
         request_put_read(out, opcode, path, op->flags & OP_WATCHES);
     } else if (effect == EFFECT_CREATE) {
-        CreateFlags flags = (op->flags & OP_EPHEMERAL ? CREATE_EPHEMERAL : 0) | (op->flags & OP_SEQUENTIAL ? CREATE_SEQUENTIAL : 0);
-        memcpy(request_put_create(out, path, op->data.size, session_acl(writing->session), flags), op->data.data, op->data.size);
+        CreateFlags flags = (op->flags & OP_EPHEMERAL ? CREATE_EPHEMERAL : 0) |
+                            (op->flags & OP_SEQUENTIAL ? CREATE_SEQUENTIAL : 0);
+        memcpy(request_put_create(out, path, op->data.size, session_acl(writing->session), flags),
+               op->data.data, op->data.size);
     } else if (effect == EFFECT_SET) {
         memcpy(request_put_set(out, path, op->data.size, version), op->data.data, op->data.size);
     } else {
@@ -115,7 +120,8 @@ static void put_subtree_removal(Writing *writing, const ScriptOp *op, bool may_s
 {
     for (Cursor helpers = {.rest = op->helpers}; helpers.rest.size;) {
         put_plain_entry(writing, OP_REMOVE, cursor_sized(&helpers));
-        if (may_split && writing->out->size - writing->session->channel.packet_start > BATCH_MAX_BYTES) {
+        if (may_split &&
+            writing->out->size - writing->session->channel.packet_start > BATCH_MAX_BYTES) {
             end_packet(writing, true);
             begin_packet(writing, OP_MULTI);
         }
@@ -132,7 +138,8 @@ static void put_write_entry(Writing *writing, const ScriptOp *op)
     if (opcode == op->opcode || !is_lenient) {
         put_entry(writing, opcode, op);
     } else if (op->flags & OP_CHANGES_NOTHING) {
-        put_plain_entry(writing, OP_CHECK, op->opcode == OP_CREATE_IF_NOT_EXISTS ? op->path : bytes_of("/"));
+        put_plain_entry(writing, OP_CHECK,
+                        op->opcode == OP_CREATE_IF_NOT_EXISTS ? op->path : bytes_of("/"));
     } else if (op->opcode == OP_CHECK_NOT_EXISTS) { /* creating it fails just as the check would */
         Bytes path = cursor_sized(&(Cursor){.rest = op->helpers});
         put_plain_entry(writing, OP_CREATE, path);
@@ -149,9 +156,10 @@ static Opcode put_single(Writing *writing, const ScriptOp *op)
     Opcode opcode = dialect_substitute(writing->dialect, op->opcode);
     bool is_missing = opcode != op->opcode;
     /* A lone Check that passes is never answered by ZooKeeper, and can stop it from restarting. */
-    bool needs_multi = (opcode == OP_CHECK && !writing->dialect.is_keeper) ||
-                       (is_missing && op->opcode == OP_REMOVE_RECURSIVE && op->helpers.size) ||
-                       (is_missing && op->opcode == OP_CHECK_NOT_EXISTS && op->flags & OP_CHANGES_NOTHING);
+    bool needs_multi =
+        (opcode == OP_CHECK && !writing->dialect.is_keeper) ||
+        (is_missing && op->opcode == OP_REMOVE_RECURSIVE && op->helpers.size) ||
+        (is_missing && op->opcode == OP_CHECK_NOT_EXISTS && op->flags & OP_CHANGES_NOTHING);
     writing->is_substituted |= is_missing || needs_multi;
     begin_packet(writing, needs_multi ? OP_MULTI : opcode);
     if (!needs_multi)
@@ -189,9 +197,11 @@ static void put_reads(Writing *writing, Bytes ops)
         end_packet(writing, true);
 }
 
-Encoding encode_step(Encoder *encoder, Session *session, const StepHeader *header, Bytes ops, Flight *flight)
+Encoding encode_step(Encoder *encoder, Session *session, const StepHeader *header, Bytes ops,
+                     Flight *flight)
 {
-    Writing writing = {.encoder = encoder, .session = session, .flight = flight, .dialect = session->dialect};
+    Writing writing = {
+        .encoder = encoder, .session = session, .flight = flight, .dialect = session->dialect};
     Opcode sent = header->opcode;
     Cursor in = {.rest = ops};
     flight->packets = 0;

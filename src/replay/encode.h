@@ -17,6 +17,7 @@ typedef struct {
 } Encoding;
 
 /* Adds the packets of any step but a Close to the session's channel, and sets `flight->packets`. */
-Encoding encode_step(Encoder *encoder, Session *session, const StepHeader *header, Bytes ops, Flight *flight);
+Encoding encode_step(Encoder *encoder, Session *session, const StepHeader *header, Bytes ops,
+                     Flight *flight);
 
 OpKind encode_kind(int32_t opcode);

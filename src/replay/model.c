@@ -54,8 +54,10 @@ void model_learn(const RecordedOp *op, int32_t result)
     if (needs.parent != STATE_UNKNOWN)
         learn(node->parent, needs.parent);
     learn(node, needs.node);
-    /* These succeed either way. A node taken as new could have no old children, so take it as old. */
-    bool is_lenient = op->opcode == OP_CREATE_IF_NOT_EXISTS || op->opcode == OP_TRY_REMOVE || op->opcode == OP_REMOVE_RECURSIVE;
+    /* These succeed either way. A node taken as new could have no old children, so take it as old.
+     */
+    bool is_lenient = op->opcode == OP_CREATE_IF_NOT_EXISTS || op->opcode == OP_TRY_REMOVE ||
+                      op->opcode == OP_REMOVE_RECURSIVE;
     if (is_lenient && result == ZOK)
         learn(node, STATE_PRESENT);
     if (result == ZNOTEMPTY && node->is_original && node->present_children == 0)
@@ -79,8 +81,10 @@ static void put_state(Node *node, NodeState state, RecordedSession *owner)
 
 static void change(Model *model, Node *node, NodeState state, RecordedSession *owner)
 {
-    model->changes = memory_grow(model->changes, &model->change_capacity, model->change_count + 1, sizeof(Change));
-    model->changes[model->change_count++] = (Change){node, node->owner, (uint8_t)model_state(node), node->is_original, node->is_in_doubt};
+    model->changes = memory_grow(model->changes, &model->change_capacity, model->change_count + 1,
+                                 sizeof(Change));
+    model->changes[model->change_count++] = (Change){node, node->owner, (uint8_t)model_state(node),
+                                                     node->is_original, node->is_in_doubt};
     put_state(node, state, owner);
     node->is_original = node->is_in_doubt = false;
 }
@@ -90,9 +94,12 @@ void model_create(Model *model, Node *node, RecordedSession *owner)
     change(model, node, STATE_PRESENT, owner);
 }
 
-void model_remove(Model *model, Node *node) {
-if (node->needs_child) model_invent_child(model, node);
-    for (Node *child = node->first_child; child && node->present_children; child = child->next_sibling)
+void model_remove(Model *model, Node *node)
+{
+    if (node->needs_child)
+        model_invent_child(model, node);
+    for (Node *child = node->first_child; child && node->present_children;
+         child = child->next_sibling)
         if (child->state == STATE_PRESENT)
             model_remove(model, child);
     change(model, node, STATE_ABSENT, NULL);
@@ -102,7 +109,7 @@ void model_invent_child(Model *model, Node *parent)
 {
     Node *child = nodes_intern_child(model->nodes, parent, bytes_of("keeper-bench-filler"));
     child->is_invented = true;
-learn(child, STATE_PRESENT);
+    learn(child, STATE_PRESENT);
     parent->needs_child = false;
 }
 
@@ -122,7 +129,8 @@ static void note_ephemeral(RecordedSession *session, Node *node)
         while (kept)
             session->ephemerals[--kept]->owner = session;
     }
-    session->ephemerals = memory_grow(session->ephemerals, &session->ephemeral_capacity, session->ephemeral_count + 1, sizeof(Node *));
+    session->ephemerals = memory_grow(session->ephemerals, &session->ephemeral_capacity,
+                                      session->ephemeral_count + 1, sizeof(Node *));
     session->ephemerals[session->ephemeral_count++] = node;
 }
 
@@ -165,11 +173,13 @@ static int32_t apply_remove(Model *model, const Recorded *request, const Recorde
     Node *node = op->node;
     bool is_recursive = op->opcode == OP_REMOVE_RECURSIVE && op->result != ZNOTEMPTY;
     int32_t result = node->state == STATE_PRESENT ? ZOK : ZNONODE;
-    if (result == ZOK && !is_recursive && (node->present_children || (node->needs_child && node->is_original)))
+    if (result == ZOK && !is_recursive &&
+        (node->present_children || (node->needs_child && node->is_original)))
         result = ZNOTEMPTY;
     if (result == ZOK) {
         model_remove(model, node);
-        node->is_in_doubt = request->result == NO_RESULT || (op->opcode == OP_TRY_REMOVE && op->has_version);
+        node->is_in_doubt =
+            request->result == NO_RESULT || (op->opcode == OP_TRY_REMOVE && op->has_version);
     }
     return is_recursive || op->opcode == OP_TRY_REMOVE ? ZOK : result;
 }

@@ -37,7 +37,9 @@ static Node *add_node(NodeTable *table, Bytes path)
 Node *nodes_intern(NodeTable *table, Bytes path)
 {
     Node *node = nodes_find(table, path);
-    return node ? node : add_node(table, (Bytes){(const uint8_t *)arena_copy(&table->arena, path), path.size});
+    return node ? node
+                : add_node(table,
+                           (Bytes){(const uint8_t *)arena_copy(&table->arena, path), path.size});
 }
 
 Node *nodes_intern_child(NodeTable *table, const Node *parent, Bytes name)
@@ -62,7 +64,8 @@ bool nodes_check_path(Bytes path, Error *error)
     for (size_t i = 0; path.size > MAX_PATH_LEVELS && i < path.size; i++)
         levels += path.data[i] == '/';
     return (path.size <= MAX_PATH_BYTES && levels <= MAX_PATH_LEVELS) ||
-           error_set(error, "the path passes the limit of %d KiB or %d levels", MAX_PATH_BYTES >> 10, MAX_PATH_LEVELS);
+           error_set(error, "the path passes the limit of %d KiB or %d levels",
+                     MAX_PATH_BYTES >> 10, MAX_PATH_LEVELS);
 }
 
 bool node_is_ever_cleared(const Node *node)

@@ -30,7 +30,7 @@ typedef struct Node {
     bool is_in_doubt; /* last changed by a write whose outcome the log does not tell */
     bool needs_child; /* was not empty, but no child of that time is known */
     bool is_invented; /* to be that child */
-bool was_set;
+    bool was_set;
     uint32_t present_children;
     struct RecordedSession *owner; /* if ephemeral */
 

@@ -52,7 +52,8 @@ static void add_touch(Recorded *request, Node *node, NodeState before, NodeState
 
 static void enter(Recorded *request)
 {
-    request->touches = memory_grow(request->touches, &request->touch_capacity, 2 * request->op_count, sizeof(Touch));
+    request->touches = memory_grow(request->touches, &request->touch_capacity,
+                                   2 * request->op_count, sizeof(Touch));
     for (const RecordedOp *op = request->ops; op < request->ops + request->op_count; op++) {
         Needs needs = recorded_op_needs(op, op->result);
         NodeState after = needs.node;
@@ -62,13 +63,15 @@ static void enter(Recorded *request)
         add_touch(request, op->node, needs.node, after);
     }
     RecordedSession *session = request->session;
-    *(session->first_upcoming ? &session->last_upcoming->next_of_session : &session->first_upcoming) = request;
+    *(session->first_upcoming ? &session->last_upcoming->next_of_session
+                              : &session->first_upcoming) = request;
     session->last_upcoming = request;
 }
 
 static void leave(Recorded *request)
 {
-    for (Touch *touch = request->touches; touch < request->touches + request->touch_count; touch++) {
+    for (Touch *touch = request->touches; touch < request->touches + request->touch_count;
+         touch++) {
         Node *node = touch->node;
         *(touch->previous ? &touch->previous->next : &node->first_touch) = touch->next;
         *(touch->next ? &touch->next->previous : &node->last_touch) = touch->previous;
@@ -147,8 +150,10 @@ static bool settle_race(Order *order, const Recorded *request, const Touch *own)
         if (rival->request == request)
             continue;
         bool fits_after = is_compatible(own->after, rival->before);
-        bool fits_before = is_compatible(state, rival->before) && is_compatible(rival->after, own->before);
-        if (fits_before && (is_blocked || !fits_after) && move_ahead_of(order, rival->request, request))
+        bool fits_before =
+            is_compatible(state, rival->before) && is_compatible(rival->after, own->before);
+        if (fits_before && (is_blocked || !fits_after) &&
+            move_ahead_of(order, rival->request, request))
             return true;
         if (fits_after && is_change(rival) && !is_blocked)
             break; /* what follows may be explained by this one */
@@ -161,7 +166,8 @@ static bool clear_by_moving(Order *order, const Recorded *request, Obstacle obst
 {
     const Touch *rival = obstacle.node->first_touch;
     for (int seen = 0; rival && seen < MAX_RIVALS; seen++, rival = rival->next)
-        if (rival->after == obstacle.needed && is_change(rival) && move_ahead_of(order, rival->request, request))
+        if (rival->after == obstacle.needed && is_change(rival) &&
+            move_ahead_of(order, rival->request, request))
             return true;
     const RecordedSession *owner = obstacle.node->owner;
     return owner && owner->first_upcoming && owner->last_upcoming->opcode == OP_CLOSE &&
@@ -173,7 +179,8 @@ static bool are_ephemerals_still_seen(const RecordedSession *session)
 {
     for (size_t i = 0; i < session->ephemeral_count; i++) {
         const Node *node = session->ephemerals[i];
-        if (node->owner == session && node->first_touch && node->first_touch->before == STATE_PRESENT)
+        if (node->owner == session && node->first_touch &&
+            node->first_touch->before == STATE_PRESENT)
             return true;
     }
     return false;
@@ -184,14 +191,17 @@ static void plan(Order *order, Recorded *request)
     RecordedSession *session = request->session;
     session->is_being_planned = true;
     for (size_t i = 0; i < request->touch_count; i++)
-        for (int moves = 0; moves < MAX_RIVALS && settle_race(order, request, &request->touches[i]);)
+        for (int moves = 0;
+             moves < MAX_RIVALS && settle_race(order, request, &request->touches[i]);)
             moves++;
     for (int cleared = 0; cleared < MAX_OBSTACLES; cleared++) {
         Obstacle obstacle = stage_rehearse(order->stage, request);
-        if (!obstacle.node || !(clear_by_moving(order, request, obstacle) || stage_repair(order->stage, request, obstacle)))
+        if (!obstacle.node || !(clear_by_moving(order, request, obstacle) ||
+                                stage_repair(order->stage, request, obstacle)))
             break;
     }
-    if (request->opcode == OP_CLOSE && !session->deferred_close && are_ephemerals_still_seen(session))
+    if (request->opcode == OP_CLOSE && !session->deferred_close &&
+        are_ephemerals_still_seen(session))
         stage_defer_close(order->stage, request);
     else
         stage_request(order->stage, request);
@@ -199,7 +209,8 @@ static void plan(Order *order, Recorded *request)
     session->is_being_planned = false;
 }
 
-bool order_requests(Spool *spool, Stage *stage, void (*on_progress)(void *context, double fraction), void *context, Error *error)
+bool order_requests(Spool *spool, Stage *stage, void (*on_progress)(void *context, double fraction),
+                    void *context, Error *error)
 {
     Order order = {.stage = stage};
     Recorded *window = memory_zeroed(WINDOW_REQUESTS, sizeof *window);

@@ -8,4 +8,5 @@
 #include "replay/stage.h"
 
 /* Hands every request to the stage. `on_progress` gets the fraction done, now and then. */
-bool order_requests(Spool *spool, Stage *stage, void (*on_progress)(void *context, double fraction), void *context, Error *error);
+bool order_requests(Spool *spool, Stage *stage, void (*on_progress)(void *context, double fraction),
+                    void *context, Error *error);

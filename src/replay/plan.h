@@ -9,10 +9,12 @@ typedef struct {
     Script script;
     StartTree tree;
     uint64_t request_count, session_count;
-    int64_t span_us; /* 0 if the log has no times */
+    int64_t span_us;
+    bool has_times;
 } ReplayPlan;
 
 /* `on_progress` gets the fraction of the requests that are planned. Free the plan in any case. */
 bool replay_plan_make(ReplayPlan *plan, LogRows *log, const ReplaySettings *settings,
-                      void (*on_progress)(void *context, double fraction), void *context, Error *error);
+                      void (*on_progress)(void *context, double fraction), void *context,
+                      Error *error);
 void replay_plan_free(ReplayPlan *plan);

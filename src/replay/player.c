@@ -120,12 +120,17 @@ static bool read_step(Player *player, Error *error)
 
 static bool read_ahead(Player *player, size_t most, Error *error)
 {
-    for (Step *step; player->oldest < player->end && (step = step_at(player, player->oldest))->is_done; player->oldest++) {
+    for (Step *step;
+         player->oldest < player->end && (step = step_at(player, player->oldest))->is_done;
+         player->oldest++) {
         player->window_bytes -= step->body.size;
         if (step->body.capacity > KEPT_BODY_BYTES)
             buffer_free(&step->body);
     }
-    for (; most && player->end < player->step_count && player->end - player->oldest < player->window_steps && player->window_bytes < MAX_WINDOW_BYTES; most--)
+    for (; most && player->end < player->step_count &&
+           player->end - player->oldest < player->window_steps &&
+           player->window_bytes < MAX_WINDOW_BYTES;
+         most--)
         if (!read_step(player, error))
             return false;
     return true;
@@ -137,7 +142,8 @@ static bool are_dependencies_met(Player *player, Slot *slot)
 {
     const Step *step = slot->first;
     for (; slot->dependencies_met < step->header.dependency_count; slot->dependencies_met++) {
-        uint64_t number = step->number - load_le32(step->body.data + sizeof(uint32_t) * slot->dependencies_met);
+        uint64_t number =
+            step->number - load_le32(step->body.data + sizeof(uint32_t) * slot->dependencies_met);
         Step *awaited = step_at(player, number);
         if (awaited->number != number) /* long done; any server that has come so far will do */
             slot->needed_zxid = player->highest_zxid;
@@ -157,7 +163,8 @@ static bool are_dependencies_met(Player *player, Slot *slot)
 static bool has_caught_up(Player *player, Slot *slot)
 {
     bool is_read = READ_KINDS >> encode_kind(slot->first->header.opcode) & 1;
-    if (player->pool->endpoints->count == 1 || !is_read || slot->needed_zxid <= player->zxid_by_endpoint[slot->session->endpoint_index])
+    if (player->pool->endpoints->count == 1 || !is_read ||
+        slot->needed_zxid <= player->zxid_by_endpoint[slot->session->endpoint_index])
         return true;
     if (dispatch_begin_unmeasured(player->dispatcher, &slot->sync.flight)) {
         slot->is_syncing = true;
@@ -171,7 +178,8 @@ static bool has_caught_up(Player *player, Slot *slot)
 static int64_t planned_ns_of(const Player *player, const Step *step)
 {
     double offset_ns = (double)step->header.offset_us * (double)NS_PER_US / player->settings.speed;
-    return player->start_ns + (offset_ns < 1e18 ? (int64_t)offset_ns : INT64_C(1000000000000000000));
+    return player->start_ns +
+           (offset_ns < 1e18 ? (int64_t)offset_ns : INT64_C(1000000000000000000));
 }
 
 static bool is_due(Slot *slot, int64_t planned_ns, int64_t now_ns)
@@ -189,10 +197,12 @@ static bool send_first(Player *player, Slot *slot, int64_t now_ns)
     bool is_close = step->header.opcode == OP_CLOSE;
     int64_t planned_ns = player->settings.speed > 0 ? planned_ns_of(player, step) : 0;
     if (slot->is_syncing || slot->in_flight >= (is_close ? 1 : player->settings.max_in_flight) ||
-        !is_due(slot, planned_ns, now_ns) || !are_dependencies_met(player, slot) || !has_caught_up(player, slot))
+        !is_due(slot, planned_ns, now_ns) || !are_dependencies_met(player, slot) ||
+        !has_caught_up(player, slot))
         return false;
-    if (!(step->header.role == STEP_REQUEST ? dispatch_begin(player->dispatcher, &step->flight, now_ns)
-                                            : dispatch_begin_unmeasured(player->dispatcher, &step->flight)))
+    if (!(step->header.role == STEP_REQUEST
+              ? dispatch_begin(player->dispatcher, &step->flight, now_ns)
+              : dispatch_begin_unmeasured(player->dispatcher, &step->flight)))
         return false;
     step->flight.kind = encode_kind(step->header.opcode);
     step->flight.planned_ns = planned_ns;
@@ -200,7 +210,8 @@ static bool send_first(Player *player, Slot *slot, int64_t now_ns)
     if (is_close)
         dispatch_close(slot->session, &step->flight);
     else
-        step->encoding = encode_step(&player->encoder, slot->session, &step->header, ops_of(step), &step->flight);
+        step->encoding = encode_step(&player->encoder, slot->session, &step->header, ops_of(step),
+                                     &step->flight);
     session_send(slot->session);
     slot->in_flight++;
     slot->first = step->next_of_slot;
@@ -226,7 +237,8 @@ static void advance(void *self)
             slot->is_closed = false;
             dispatch_reopen(slot->session);
         }
-        while (slot->first && slot->session->state == SESSION_READY && send_first(player, slot, now_ns))
+        while (slot->first && slot->session->state == SESSION_READY &&
+               send_first(player, slot, now_ns))
             continue;
     }
 }
@@ -237,8 +249,10 @@ static Bytes failed_path(const Step *step)
 {
     Cursor in = {.rest = ops_of(step)};
     Bytes path = bytes_of("");
-    /* A substitute may have put other entries in, so then only the first path is sure to be near. */
-    for (uint32_t i = 0; in.rest.size && i <= (step->encoding.is_substituted ? 0 : step->flight.failed_entry); i++)
+    /* A substitute may have put other entries in, so then only the first path is sure to be near.
+     */
+    for (uint32_t i = 0;
+         in.rest.size && i <= (step->encoding.is_substituted ? 0 : step->flight.failed_entry); i++)
         path = script_take_op(&in).path;
     return path;
 }
@@ -247,11 +261,13 @@ static void count_mismatch(ReplayResult *result, const Step *step)
 {
     const Flight *flight = &step->flight;
     result->unexpected++;
-    result->mismatches[flight->kind][error_code_index(step->header.result)][error_code_index(flight->error)]++;
+    result->mismatches[flight->kind][error_code_index(step->header.result)]
+                      [error_code_index(flight->error)]++;
     if (result->example_count == MAX_MISMATCH_EXAMPLES)
         return;
     MismatchExample *example = &result->examples[result->example_count++];
-    *example = (MismatchExample){step->header.row_number, flight->kind, step->header.result, flight->error, ""};
+    *example = (MismatchExample){step->header.row_number, flight->kind, step->header.result,
+                                 flight->error, ""};
     snprintf(example->path, sizeof example->path, "%.*s", BYTES_SHOWN(failed_path(step)));
 }
 
@@ -260,7 +276,8 @@ static Verdict judge(ReplayResult *result, Step *step)
     Flight *flight = &step->flight;
     bool is_lost = error_code_is_session_fault(flight->error);
     result->repairs += step->header.role == STEP_REPAIR;
-    flight->error = dialect_translate_result(step->header.opcode, step->encoding.sent, flight->error);
+    flight->error =
+        dialect_translate_result(step->header.opcode, step->encoding.sent, flight->error);
     if (!flight->measured)
         return is_lost ? VERDICT_ERROR : VERDICT_SUCCESS;
     result->requests++;
@@ -268,7 +285,8 @@ static Verdict judge(ReplayResult *result, Step *step)
     if (is_lost)
         return VERDICT_ERROR;
     if (step->header.latency_us >= 0)
-        histogram_record(&result->recorded_latency[flight->kind], (uint64_t)step->header.latency_us, 1);
+        histogram_record(&result->recorded_latency[flight->kind], (uint64_t)step->header.latency_us,
+                         1);
     if (step->header.result == NO_RESULT)
         return VERDICT_SUCCESS;
     result->checked++;
@@ -312,7 +330,8 @@ static Verdict settle(void *self, Flight *flight, Error *error)
 static void describe(const Flight *flight, Buffer *out)
 {
     const Step *step = (const Step *)flight;
-    buffer_printf(out, "%s %.*s (row %llu)", op_kind_name(flight->kind), BYTES_SHOWN(failed_path(step)), (unsigned long long)step->header.row_number);
+    buffer_printf(out, "%s %.*s (row %llu)", op_kind_name(flight->kind),
+                  BYTES_SHOWN(failed_path(step)), (unsigned long long)step->header.row_number);
 }
 
 /* ---- Life cycle ---- */
@@ -327,7 +346,8 @@ static void on_timer(evutil_socket_t fd, short what, void *slot)
 static void on_session_ready(void *self, const Session *session)
 {
     Player *player = self;
-    size_t endpoint = session->endpoint_index, rank = (size_t)(session - pool_first_session(player->pool, endpoint));
+    size_t endpoint = session->endpoint_index,
+           rank = (size_t)(session - pool_first_session(player->pool, endpoint));
     size_t index = rank * player->pool->endpoints->count + endpoint;
     if (index < player->slot_count)
         wake(&player->slots[index]);
@@ -338,7 +358,8 @@ static void start(void *self, Dispatcher *dispatcher)
     Player *player = self;
     player->dispatcher = dispatcher;
     for (size_t i = 0; i < player->slot_count; i++)
-        evtimer_assign(&player->slots[i].timer, dispatch_loop(dispatcher)->base, on_timer, &player->slots[i]);
+        evtimer_assign(&player->slots[i].timer, dispatch_loop(dispatcher)->base, on_timer,
+                       &player->slots[i]);
     player->start_ns = clock_now_ns();
 }
 
@@ -351,15 +372,19 @@ static void stop(void *self)
 
 void player_size_endpoints(const Script *script, EndpointList *endpoints)
 {
-    endpoints->total_sessions = script->slot_count > endpoints->count ? script->slot_count : endpoints->count;
+    endpoints->total_sessions =
+        script->slot_count > endpoints->count ? script->slot_count : endpoints->count;
     for (size_t i = 0; i < endpoints->count; i++)
-        endpoints->items[i].sessions = (endpoints->total_sessions + endpoints->count - 1 - i) / endpoints->count;
+        endpoints->items[i].sessions =
+            (endpoints->total_sessions + endpoints->count - 1 - i) / endpoints->count;
 }
 
-Player *player_create(Script *script, const ReplaySettings *settings, Pool *pool, ReplayResult *result, Error *error)
+Player *player_create(Script *script, const ReplaySettings *settings, Pool *pool,
+                      ReplayResult *result, Error *error)
 {
     size_t endpoint_count = pool->endpoints->count;
-    size_t window_steps = script->step_count < script->window_steps ? script->step_count + 1 : script->window_steps;
+    size_t window_steps =
+        script->step_count < script->window_steps ? script->step_count + 1 : script->window_steps;
     Player *player = memory_zeroed(1, sizeof *player);
     *player = (Player){.settings = *settings,
                        .scheduler = {settings->speed > 0, start, advance, on_session_ready, stop},
@@ -374,13 +399,15 @@ Player *player_create(Script *script, const ReplaySettings *settings, Pool *pool
                        .zxid_by_endpoint = memory_zeroed(endpoint_count, sizeof(int64_t))};
     for (size_t i = 0; i < script->slot_count; i++) {
         player->slots[i].player = player;
-        player->slots[i].session = pool_first_session(pool, i % endpoint_count) + i / endpoint_count;
+        player->slots[i].session =
+            pool_first_session(pool, i % endpoint_count) + i / endpoint_count;
         player->slots[i].sync.header.slot = (uint32_t)i;
     }
     int fd = script->fd;
     script->fd = -1;
     lseek(fd, 0, SEEK_SET);
-    if (stream_open_fd(&player->script, fd, "", error) && take_from_script(player, strlen(SCRIPT_MAGIC), &(Bytes){0}, error) &&
+    if (stream_open_fd(&player->script, fd, "", error) &&
+        take_from_script(player, strlen(SCRIPT_MAGIC), &(Bytes){0}, error) &&
         read_ahead(player, SIZE_MAX, error))
         return player;
     player_destroy(player);
@@ -401,5 +428,6 @@ void player_destroy(Player *player)
 
 RequestSource player_source(Player *player)
 {
-    return (RequestSource){.self = player, .scheduler = &player->scheduler, .settle = settle, .describe = describe};
+    return (RequestSource){
+        .self = player, .scheduler = &player->scheduler, .settle = settle, .describe = describe};
 }

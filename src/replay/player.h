@@ -16,7 +16,8 @@ typedef struct Player Player;
 void player_size_endpoints(const Script *script, EndpointList *endpoints);
 
 /* Takes the script's file, and reads ahead. It counts into `result`. NULL on failure. */
-Player *player_create(Script *script, const ReplaySettings *settings, Pool *pool, ReplayResult *result, Error *error);
+Player *player_create(Script *script, const ReplaySettings *settings, Pool *pool,
+                      ReplayResult *result, Error *error);
 void player_destroy(Player *player);
 
 RequestSource player_source(Player *player);

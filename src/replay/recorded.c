@@ -38,13 +38,15 @@ void recorded_pack(const Recorded *request, Buffer *out)
         put_number(out, op->result);
         put_number(out, op->seen_bytes);
         put_number(out, op->seen_children);
-        buffer_put_u8(out, (uint8_t)(op->has_watch * WATCH | op->is_ephemeral * EPHEMERAL | op->is_sequential * SEQUENTIAL | op->has_version * VERSION));
+        buffer_put_u8(out, (uint8_t)(op->has_watch * WATCH | op->is_ephemeral * EPHEMERAL |
+                                     op->is_sequential * SEQUENTIAL | op->has_version * VERSION));
     }
 }
 
 RecordedOp *recorded_add_op(Recorded *request)
 {
-    request->ops = memory_grow(request->ops, &request->op_capacity, request->op_count + 1, sizeof *request->ops);
+    request->ops = memory_grow(request->ops, &request->op_capacity, request->op_count + 1,
+                               sizeof *request->ops);
     return &request->ops[request->op_count++];
 }
 
@@ -67,7 +69,7 @@ static void unpack_op(RecordedOp *op, Cursor *in)
 
 void recorded_unpack(Recorded *request, Bytes record)
 {
-request->storage.size = request->op_count = request->touch_count = 0;
+    request->storage.size = request->op_count = request->touch_count = 0;
     buffer_append(&request->storage, record);
     Cursor in = {.rest = buffer_bytes(&request->storage)};
     request->session = take_pointer(&in);
@@ -85,8 +87,8 @@ request->storage.size = request->op_count = request->touch_count = 0;
 
 void recorded_shrink(Recorded *request)
 {
-if (request->storage.capacity > KEPT_STORAGE_BYTES)
-recorded_free(request);
+    if (request->storage.capacity > KEPT_STORAGE_BYTES)
+        recorded_free(request);
 }
 
 void recorded_free(Recorded *request)
@@ -114,7 +116,8 @@ static Needs needs_of_success(const RecordedOp *op)
     case OP_REMOVE_RECURSIVE:
         return (Needs){STATE_UNKNOWN, STATE_UNKNOWN};
     default:
-        return op->effect == EFFECT_CREATE ? (Needs){STATE_ABSENT, STATE_PRESENT} : (Needs){STATE_PRESENT, STATE_UNKNOWN};
+        return op->effect == EFFECT_CREATE ? (Needs){STATE_ABSENT, STATE_PRESENT}
+                                           : (Needs){STATE_PRESENT, STATE_UNKNOWN};
     }
 }
 
@@ -127,7 +130,8 @@ Needs recorded_op_needs(const RecordedOp *op, int32_t result)
     case ZOK:
         return needs_of_success(op);
     case ZNONODE:
-        return op->effect == EFFECT_CREATE ? (Needs){STATE_UNKNOWN, STATE_ABSENT} : (Needs){STATE_ABSENT, STATE_UNKNOWN};
+        return op->effect == EFFECT_CREATE ? (Needs){STATE_UNKNOWN, STATE_ABSENT}
+                                           : (Needs){STATE_ABSENT, STATE_UNKNOWN};
     case ZNODEEXISTS:
     case ZBADVERSION:
     case ZNOTEMPTY:

@@ -26,11 +26,11 @@ typedef struct RecordedSession {
 
 /* A request by itself, or an entry of a multi. */
 typedef struct {
-    Node *node;     /* for a sequential create, the template until its name is chosen */
-    Node *created;  /* the name that a raw export recorded for it; may be NULL */
+    Node *node;    /* for a sequential create, the template until its name is chosen */
+    Node *created; /* the name that a raw export recorded for it; may be NULL */
     Bytes data;
-    int32_t opcode; /* as recorded */
-    int32_t result; /* NO_RESULT also after the culprit of a failed multi */
+    int32_t opcode;                    /* as recorded */
+    int32_t result;                    /* NO_RESULT also after the culprit of a failed multi */
     int32_t seen_bytes, seen_children; /* from a raw export; else negative */
     uint8_t effect;
     bool has_watch, is_ephemeral, is_sequential, has_version;
@@ -46,7 +46,7 @@ typedef struct Touch {
 
 typedef struct Recorded {
     RecordedSession *session;
-    uint64_t row_number, position; /* in the log, and in the spool */
+    uint64_t row_number, position;   /* in the log, and in the spool */
     int64_t request_us, response_us; /* 0 if unknown */
     uint32_t host;                   /* a hash of its name */
     int32_t opcode, result;

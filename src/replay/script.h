@@ -14,8 +14,8 @@
 #define NO_RESULT INT32_MIN
 
 typedef enum {
-STEP_REQUEST,
-    STEP_REPAIR,   /* unmeasured and counted */
+    STEP_REQUEST,
+    STEP_REPAIR,    /* unmeasured and counted */
     STEP_RETIREMENT /* an unmeasured Close that frees the slot of a finished session */
 } StepRole;
 
@@ -39,7 +39,8 @@ enum {
     OP_FAILS_BY_DESIGN = 8, /* send a version, or a node limit, that cannot hold */
     OP_IS_SYSTEM = 16,      /* the path is the server's own, so no prefix applies */
     OP_FINDS_NODE = 32,     /* of a system path: the recorded server had it */
-    OP_CHANGES_NOTHING = 64, /* the model expects one of Keeper's lenient operations to do nothing */
+    OP_CHANGES_NOTHING =
+        64, /* the model expects one of Keeper's lenient operations to do nothing */
 };
 
 typedef struct {

@@ -54,11 +54,13 @@ static uint32_t take_slot(ScriptWriter *writer)
 
 static void free_slot(ScriptWriter *writer, uint32_t slot)
 {
-    *(writer->free_count++ ? &writer->slots[writer->last_free].next_free : &writer->first_free) = slot;
+    *(writer->free_count++ ? &writer->slots[writer->last_free].next_free : &writer->first_free) =
+        slot;
     writer->last_free = slot;
 }
 
-void script_writer_begin(ScriptWriter *writer, RecordedSession *session, const Recorded *cause, StepRole role, Opcode opcode)
+void script_writer_begin(ScriptWriter *writer, RecordedSession *session, const Recorded *cause,
+                         StepRole role, Opcode opcode)
 {
     if (!session->has_slot)
         session->slot = take_slot(writer);
@@ -70,7 +72,10 @@ void script_writer_begin(ScriptWriter *writer, RecordedSession *session, const R
     writer->header.slot = session->slot;
     writer->header.row_number = cause->row_number;
     writer->header.offset_us = clock_later(0, cause->request_us - writer->origin_us);
-    writer->header.latency_us = cause->request_us && cause->response_us && cause->result != NO_RESULT ? cause->response_us - cause->request_us : -1;
+    writer->header.latency_us =
+        cause->request_us && cause->response_us && cause->result != NO_RESULT
+            ? cause->response_us - cause->request_us
+            : -1;
     writer->header.opcode = opcode;
     writer->header.result = role == STEP_REQUEST ? cause->result : NO_RESULT;
     writer->header.role = role;
@@ -89,7 +94,8 @@ static void await_step(ScriptWriter *writer, uint64_t step, uint32_t slot)
         return;
     uint64_t *awaited = &writer->slots[slot].awaited_step;
     if (*awaited == 0) {
-        writer->awaited = memory_grow(writer->awaited, &writer->awaited_capacity, writer->awaited_count + 1, sizeof slot);
+        writer->awaited = memory_grow(writer->awaited, &writer->awaited_capacity,
+                                      writer->awaited_count + 1, sizeof slot);
         writer->awaited[writer->awaited_count++] = slot;
     }
     *awaited = step > *awaited ? step : *awaited;
@@ -97,12 +103,15 @@ static void await_step(ScriptWriter *writer, uint64_t step, uint32_t slot)
 
 static Reading *reading_at(const ScriptWriter *writer, uint64_t index)
 {
-    return index > writer->oldest_reading ? &writer->readings[index & (writer->reading_capacity - 1)] : NULL;
+    return index > writer->oldest_reading
+               ? &writer->readings[index & (writer->reading_capacity - 1)]
+               : NULL;
 }
 
 static void make_room_for_reading(ScriptWriter *writer)
 {
-    while (writer->oldest_reading < writer->reading_count && is_surely_done(writer, reading_at(writer, writer->oldest_reading + 1)->step))
+    while (writer->oldest_reading < writer->reading_count &&
+           is_surely_done(writer, reading_at(writer, writer->oldest_reading + 1)->step))
         writer->oldest_reading++;
     if (writer->reading_count - writer->oldest_reading < writer->reading_capacity)
         return;
@@ -119,14 +128,16 @@ void script_writer_read(ScriptWriter *writer, Node *node)
 {
     await_step(writer, node->writer_step, node->writer_slot);
     make_room_for_reading(writer);
-    *reading_at(writer, ++writer->reading_count) = (Reading){open_step(writer), node->last_reader, writer->header.slot};
+    *reading_at(writer, ++writer->reading_count) =
+        (Reading){open_step(writer), node->last_reader, writer->header.slot};
     node->last_reader = writer->reading_count;
 }
 
 void script_writer_change(ScriptWriter *writer, Node *node)
 {
     await_step(writer, node->writer_step, node->writer_slot);
-    for (const Reading *reading = reading_at(writer, node->last_reader); reading; reading = reading_at(writer, reading->previous))
+    for (const Reading *reading = reading_at(writer, node->last_reader); reading;
+         reading = reading_at(writer, reading->previous))
         await_step(writer, reading->step, reading->slot);
     node->last_reader = 0;
     node->writer_step = open_step(writer);
@@ -137,7 +148,9 @@ void script_writer_change(ScriptWriter *writer, Node *node)
 
 static void write_out(ScriptWriter *writer)
 {
-    writer->failed = writer->failed || !file_write_temporary(writer->script->fd, buffer_bytes(&writer->out), &writer->error);
+    writer->failed =
+        writer->failed ||
+        !file_write_temporary(writer->script->fd, buffer_bytes(&writer->out), &writer->error);
     writer->out.size = 0;
 }
 
@@ -145,7 +158,8 @@ void script_writer_end(ScriptWriter *writer, RecordedSession *session)
 {
     StepHeader *header = &writer->header;
     header->dependency_count = (uint32_t)writer->awaited_count;
-    header->bytes = (uint32_t)(sizeof *header + sizeof(uint32_t) * writer->awaited_count + writer->ops.size);
+    header->bytes =
+        (uint32_t)(sizeof *header + sizeof(uint32_t) * writer->awaited_count + writer->ops.size);
     buffer_append(&writer->out, (Bytes){(const uint8_t *)header, sizeof *header});
     for (size_t i = 0; i < writer->awaited_count; i++) {
         uint64_t *step = &writer->slots[writer->awaited[i]].awaited_step;

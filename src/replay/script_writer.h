@@ -31,7 +31,8 @@ typedef struct {
 bool script_writer_wants_slot(const ScriptWriter *writer);
 
 /* Opens a step on the session. `cause` is the recorded request that it is or serves. */
-void script_writer_begin(ScriptWriter *writer, RecordedSession *session, const Recorded *cause, StepRole role, Opcode opcode);
+void script_writer_begin(ScriptWriter *writer, RecordedSession *session, const Recorded *cause,
+                         StepRole role, Opcode opcode);
 void script_writer_add_op(ScriptWriter *writer, const ScriptOp *op);
 
 /* The open step depends on whether the node exists, or changes that. */

@@ -6,8 +6,8 @@
 enum { REPLAY_WINDOW_STEPS = 65536, REPLAY_MAX_QUEUE_DEPTH = 64 };
 
 typedef struct {
-    double speed; /* 0: flat out */
-    Bytes prefix; /* empty, or like "/a/b"; owned by the config */
+    double speed;         /* 0: flat out */
+    Bytes prefix;         /* empty, or like "/a/b"; owned by the config */
     size_t max_in_flight; /* on one session */
     size_t window_steps;
 } ReplaySettings;

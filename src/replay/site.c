@@ -10,7 +10,8 @@
 static bool is_covered(const PathList *roots, Bytes path)
 {
     for (size_t end = 2; end <= path.size; end++)
-        if ((end == path.size || path.data[end] == '/') && path_list_sorted_contains(roots, (Bytes){path.data, end}))
+        if ((end == path.size || path.data[end] == '/') &&
+            path_list_sorted_contains(roots, (Bytes){path.data, end}))
             return true;
     return false;
 }
@@ -25,16 +26,21 @@ static uint8_t *probe(Session *session, const PathList *paths, Error *error)
     return NULL;
 }
 
-static bool check_not_live(const Site *site, Session *session, const PathList *paths, uint64_t *missing, Error *error)
+static bool check_not_live(const Site *site, Session *session, const PathList *paths,
+                           uint64_t *missing, Error *error)
 {
     uint8_t *presence = probe(session, paths, error);
     bool ok = presence != NULL;
     for (size_t i = 0; ok && i < paths->count; i++) {
         *missing += presence[i] == NODE_MISSING;
         if (presence[i] == NODE_EPHEMERAL && !site->is_forced)
-            ok = error_set(error, "the server looks live: %.*s is an ephemeral node of somebody's session, and the log "
-                                  "would change and remove real data. Replay below a new path with --prefix, or, if "
-                                  "this data may be destroyed, pass --force", BYTES_SHOWN(path_list_get(paths, i)));
+            ok = error_set(
+                error,
+                "the server looks live: %.*s is an ephemeral node of somebody's session, and the "
+                "log "
+                "would change and remove real data. Replay below a new path with --prefix, or, if "
+                "this data may be destroyed, pass --force",
+                BYTES_SHOWN(path_list_get(paths, i)));
     }
     free(presence);
     return ok;
@@ -43,15 +49,18 @@ static bool check_not_live(const Site *site, Session *session, const PathList *p
 static bool check_in_place(Site *site, const StartTree *tree, Session *session, Error *error)
 {
     return check_not_live(site, session, &tree->paths, &site->missing_nodes, error) &&
-           (site->is_forced || check_not_live(site, session, &tree->latecomers, &(uint64_t){0}, error));
+           (site->is_forced ||
+            check_not_live(site, session, &tree->latecomers, &(uint64_t){0}, error));
 }
 
 /* Only the prefix and what the setup made can be there already. */
-static bool find_existing(const Site *site, const StartTree *tree, Session *session, PathList *existing, Error *error)
+static bool find_existing(const Site *site, const StartTree *tree, Session *session,
+                          PathList *existing, Error *error)
 {
     PathList candidates = {0};
     for (size_t i = 0; i < tree->paths.count; i++)
-        if (i < tree->prefix_levels || is_covered(site->setup_roots, path_list_get(&tree->paths, i)))
+        if (i < tree->prefix_levels ||
+            is_covered(site->setup_roots, path_list_get(&tree->paths, i)))
             path_list_add(&candidates, path_list_get(&tree->paths, i));
     uint8_t *presence = probe(session, &candidates, error);
     for (size_t i = 0; presence && i < candidates.count; i++)
@@ -64,7 +73,8 @@ static bool find_existing(const Site *site, const StartTree *tree, Session *sess
     return ok;
 }
 
-static void claim(const Site *site, const StartTree *tree, const PathList *existing, PathList *to_remove)
+static void claim(const Site *site, const StartTree *tree, const PathList *existing,
+                  PathList *to_remove)
 {
     for (size_t i = 0; i < tree->prefix_levels; i++) {
         Bytes level = path_list_get(&tree->paths, i);
@@ -79,7 +89,8 @@ static void claim(const Site *site, const StartTree *tree, const PathList *exist
             path_list_add(to_remove, path_list_get(&tree->roots, i));
 }
 
-static bool create_tree(Site *site, const StartTree *tree, Session *session, const PathList *existing, Error *error)
+static bool create_tree(Site *site, const StartTree *tree, Session *session,
+                        const PathList *existing, Error *error)
 {
     Batcher batcher;
     Buffer scratch = {0};
@@ -97,13 +108,15 @@ static bool create_tree(Site *site, const StartTree *tree, Session *session, con
     return batcher_finish(&batcher);
 }
 
-bool site_prepare(Site *site, const StartTree *tree, Session *session, PathList *to_remove, Error *error)
+bool site_prepare(Site *site, const StartTree *tree, Session *session, PathList *to_remove,
+                  Error *error)
 {
     uint8_t *presence = probe(session, &tree->roots, error);
     if (!presence)
         return false;
     for (size_t i = 0; i < tree->roots.count && !site->is_in_place; i++) {
-        site->is_in_place = presence[i] != NODE_MISSING && !is_covered(site->setup_roots, path_list_get(&tree->roots, i));
+        site->is_in_place = presence[i] != NODE_MISSING &&
+                            !is_covered(site->setup_roots, path_list_get(&tree->roots, i));
         site->existing_root = i;
     }
     free(presence);

@@ -19,4 +19,5 @@ typedef struct {
  * If none of the log's roots is on the server, or the setup made them, creates the tree and adds
  * what is ours to `to_remove`. Otherwise touches nothing, and fails if the server looks live.
  */
-bool site_prepare(Site *site, const StartTree *tree, Session *session, PathList *to_remove, Error *error);
+bool site_prepare(Site *site, const StartTree *tree, Session *session, PathList *to_remove,
+                  Error *error);

@@ -40,7 +40,8 @@ static RecordedSession *find_session(Spool *spool, int64_t id)
 static int32_t result_of(const LogRow *row)
 {
     int32_t code = (int32_t)row->error;
-    bool is_told = row_has(row, COLUMN_ERROR) && code != UNKNOWN_CODE && !error_code_is_session_fault(code) && !error_code_is_server_fault(code);
+    bool is_told = row_has(row, COLUMN_ERROR) && code != UNKNOWN_CODE &&
+                   !error_code_is_session_fault(code) && !error_code_is_server_fault(code);
     if (!is_told || row->op_num == OP_CLOSE)
         return NO_RESULT;
     return row->op_num == OP_CHECK_NOT_EXISTS && code == ZBADVERSION ? ZNODEEXISTS : code;
@@ -52,21 +53,27 @@ static bool add_op(Spool *spool, Recorded *request, const LogRow *row, int32_t r
         return false;
     Effect effect = operation_effect(row->op_num);
     bool writes_data = effect == EFFECT_CREATE || effect == EFFECT_SET;
-    bool has_stat = result == ZOK && (effect == EFFECT_READ || effect == EFFECT_SET || (effect == EFFECT_LIST && row->op_num != OP_SIMPLE_LIST && row->op_num != OP_LIST_RECURSIVE));
+    bool has_stat = result == ZOK && (effect == EFFECT_READ || effect == EFFECT_SET ||
+                                      (effect == EFFECT_LIST && row->op_num != OP_SIMPLE_LIST &&
+                                       row->op_num != OP_LIST_RECURSIVE));
     RecordedOp *op = recorded_add_op(request);
-    *op = (RecordedOp){
-        .node = nodes_intern(&spool->nodes, row->path),
-        .data = writes_data ? row->data : bytes_of(""),
-        .opcode = (int32_t)row->op_num,
-        .result = result,
-        .seen_bytes = has_stat && row_has(row, COLUMN_STAT_DATA_LENGTH) ? (int32_t)row->stat_data_length : -1,
-        .seen_children = has_stat && row_has(row, COLUMN_STAT_NUM_CHILDREN) ? (int32_t)row->stat_num_children : -1,
-        .effect = (uint8_t)effect,
-        .has_watch = row->has_watch,
-        .is_ephemeral = effect == EFFECT_CREATE && row->is_ephemeral,
-        .is_sequential = effect == EFFECT_CREATE && row->is_sequential,
-        .has_version = row_has(row, COLUMN_VERSION) && row->version != -1};
-    if (op->is_sequential && row->path_created.size == row->path.size + SEQUENCE_DIGITS && bytes_start_with(row->path_created, row->path))
+    *op = (RecordedOp){.node = nodes_intern(&spool->nodes, row->path),
+                       .data = writes_data ? row->data : bytes_of(""),
+                       .opcode = (int32_t)row->op_num,
+                       .result = result,
+                       .seen_bytes = has_stat && row_has(row, COLUMN_STAT_DATA_LENGTH)
+                                         ? (int32_t)row->stat_data_length
+                                         : -1,
+                       .seen_children = has_stat && row_has(row, COLUMN_STAT_NUM_CHILDREN)
+                                            ? (int32_t)row->stat_num_children
+                                            : -1,
+                       .effect = (uint8_t)effect,
+                       .has_watch = row->has_watch,
+                       .is_ephemeral = effect == EFFECT_CREATE && row->is_ephemeral,
+                       .is_sequential = effect == EFFECT_CREATE && row->is_sequential,
+                       .has_version = row_has(row, COLUMN_VERSION) && row->version != -1};
+    if (op->is_sequential && row->path_created.size == row->path.size + SEQUENCE_DIGITS &&
+        bytes_start_with(row->path_created, row->path))
         op->created = nodes_intern(&spool->nodes, row->path_created);
     op->node->is_template |= op->is_sequential;
     op->node->is_cleared |= op->opcode == OP_REMOVE_RECURSIVE;
@@ -79,10 +86,13 @@ static bool add_op(Spool *spool, Recorded *request, const LogRow *row, int32_t r
 static bool add_ops(Spool *spool, Recorded *request, const LogRequest *logged, Error *error)
 {
     if (operation_effect(request->opcode) != EFFECT_MULTI)
-        return request->opcode == OP_CLOSE || add_op(spool, request, logged->head, request->result, error);
+        return request->opcode == OP_CLOSE ||
+               add_op(spool, request, logged->head, request->result, error);
     bool is_told = request->result != NO_RESULT;
     for (size_t i = 0; i < logged->part_count; i++) {
-        int32_t result = request->result == ZOK && request->opcode == OP_MULTI ? ZOK : result_of(&logged->parts[i]);
+        int32_t result = request->result == ZOK && request->opcode == OP_MULTI
+                             ? ZOK
+                             : result_of(&logged->parts[i]);
         if (result == NO_RESULT && request->result == ZOK)
             result = ZOK;
         if (!add_op(spool, request, &logged->parts[i], is_told ? result : NO_RESULT, error))
@@ -101,11 +111,13 @@ static SortKey order_key(Spool *spool, const Recorded *request, const LogRow *he
         bool has_zxid = is_answered && head->zxid > 0;
         spool->highest_zxid = clock_later(spool->highest_zxid, head->zxid);
         key.parts[0] = has_zxid ? head->zxid : spool->highest_zxid;
-        key.parts[1] = !has_zxid || request->result != ZOK || (request->opcode != OP_MULTI && !operation_fits_multi(request->opcode));
+        key.parts[1] = !has_zxid || request->result != ZOK ||
+                       (request->opcode != OP_MULTI && !operation_fits_multi(request->opcode));
     }
     /* Files may come in any order, so only a later request of the session is held back. */
     RecordedSession *session = request->session;
-    bool is_later = session->unplanned && (head->xid > session->last_xid || request->request_us >= session->last_request_us);
+    bool is_later = session->unplanned && (head->xid > session->last_xid ||
+                                           request->request_us >= session->last_request_us);
     size_t part = 0;
     while (part < COUNT_OF(session->last_key) - 1 && key.parts[part] == session->last_key[part])
         part++;
@@ -123,7 +135,10 @@ static bool add_request(Spool *spool, const LogRequest *logged, Recorded *reques
     request->op_count = request->storage.size = 0;
     request->row_number = logged->row_number;
     request->request_us = clock_later(0, head->request_time_us);
-    request->response_us = head->response_time_us > 0 && head->response_time_us >= head->request_time_us ? head->response_time_us : 0;
+    request->response_us =
+        head->response_time_us > 0 && head->response_time_us >= head->request_time_us
+            ? head->response_time_us
+            : 0;
     request->host = (uint32_t)XXH3_64bits(head->hostname.data, head->hostname.size) % (1U << 21);
     request->opcode = (int32_t)head->op_num;
     request->result = result_of(head);
@@ -132,13 +147,15 @@ static bool add_request(Spool *spool, const LogRequest *logged, Recorded *reques
 
     if (spool->request_count++ == 0) /* joined raw rows come after all others */
         spool->orders_by_zxid = row_has(head, COLUMN_REQUEST_IDX);
-    if (request->request_us && (!spool->first_request_us || request->request_us < spool->first_request_us))
+    if (request->request_us &&
+        (!spool->first_request_us || request->request_us < spool->first_request_us))
         spool->first_request_us = request->request_us;
     spool->last_request_us = clock_later(spool->last_request_us, request->request_us);
     request->session = find_session(spool, head->session_id);
     SortKey key = order_key(spool, request, head);
     request->session->unplanned++;
-    request->session->ended_abruptly = head->op_num == OP_CLOSE || error_code_is_session_fault((int32_t)head->error);
+    request->session->ended_abruptly =
+        head->op_num == OP_CLOSE || error_code_is_session_fault((int32_t)head->error);
     recorded_pack(request, &request->storage);
     return sorter_add(spool->sorter, key, buffer_bytes(&request->storage), error);
 }

@@ -34,7 +34,8 @@ static Obstacle find_obstacle(Stage *stage, const RecordedOp *op, int32_t wanted
 Obstacle stage_rehearse(Stage *stage, const Recorded *request)
 {
     Obstacle obstacle = {0};
-    for (const RecordedOp *op = request->ops; op < request->ops + request->op_count && !obstacle.node; op++) {
+    for (const RecordedOp *op = request->ops;
+         op < request->ops + request->op_count && !obstacle.node; op++) {
         int32_t wanted = recorded_op_assumed_result(request, op);
         model_learn(op, wanted);
         int32_t got = model_apply(&stage->model, request, op);
@@ -57,7 +58,8 @@ static void end_step(Stage *stage, RecordedSession *session)
     script_writer_end(&stage->writer, session);
 }
 
-static void write_close(Stage *stage, RecordedSession *session, const Recorded *cause, StepRole role)
+static void write_close(Stage *stage, RecordedSession *session, const Recorded *cause,
+                        StepRole role)
 {
     script_writer_begin(&stage->writer, session, cause, role, OP_CLOSE);
     for (size_t i = 0; i < session->ephemeral_count; i++)
@@ -79,7 +81,8 @@ static void write_deferred_close(Stage *stage, RecordedSession *session, int64_t
 /* A finished session stays open, for its watches and ephemerals, unless its slot is wanted. */
 static void find_slot(Stage *stage, const RecordedSession *session, const Recorded *cause)
 {
-    while (!session->has_slot && stage->first_finished && script_writer_wants_slot(&stage->writer)) {
+    while (!session->has_slot && stage->first_finished &&
+           script_writer_wants_slot(&stage->writer)) {
         RecordedSession *finished = stage->first_finished;
         stage->first_finished = finished->next_finished;
         if (finished->has_slot && finished->live_ephemerals == 0 && !finished->deferred_close)
@@ -92,7 +95,8 @@ static void note_planned(Stage *stage, const Recorded *request)
     RecordedSession *session = request->session;
     if (--session->unplanned)
         return;
-    *(stage->first_finished ? &stage->last_finished->next_finished : &stage->first_finished) = session;
+    *(stage->first_finished ? &stage->last_finished->next_finished : &stage->first_finished) =
+        session;
     stage->last_finished = session;
     int64_t end_us = request->request_us + (session->ended_abruptly ? 1 : MIN_EXPIRY_US);
     stage->first_end_us = stage->first_end_us ? clock_earlier(stage->first_end_us, end_us) : end_us;
@@ -106,29 +110,37 @@ static Node *topmost_absent(Node *node)
 }
 
 /* Applies the op to the model, and tells a server that lacks its opcode what that came to. */
-static int32_t write_op(Stage *stage, const Recorded *request, const RecordedOp *op, bool is_reached)
+static int32_t write_op(Stage *stage, const Recorded *request, const RecordedOp *op,
+                        bool is_reached)
 {
     Model *model = &stage->model;
     Node *node = op->node;
     size_t changes_before = model->change_count;
     int32_t result = is_reached ? model_apply(model, request, op) : ZRUNTIMEINCONSISTENCY;
     bool passes_anyway = op->opcode == OP_CHECK_NOT_EXISTS && op->has_version && op->result == ZOK;
-    bool fails_by_design = op->result == ZBADVERSION || (op->opcode == OP_REMOVE_RECURSIVE && op->result == ZNOTEMPTY);
-    bool changes_nothing = op->opcode == OP_CHECK_NOT_EXISTS ? passes_anyway : result == ZOK && model->change_count == changes_before;
+    bool fails_by_design =
+        op->result == ZBADVERSION || (op->opcode == OP_REMOVE_RECURSIVE && op->result == ZNOTEMPTY);
+    bool changes_nothing = op->opcode == OP_CHECK_NOT_EXISTS
+                               ? passes_anyway
+                               : result == ZOK && model->change_count == changes_before;
 
     stage->helpers.size = 0;
     if (op->opcode == OP_CHECK_NOT_EXISTS) {
         buffer_put_sized(&stage->helpers, node_path(topmost_absent(node)));
-        script_writer_change(&stage->writer, topmost_absent(node)); /* its substitute makes it for a moment */
+        script_writer_change(&stage->writer,
+                             topmost_absent(node)); /* its substitute makes it for a moment */
     }
-    for (size_t i = changes_before; op->opcode == OP_REMOVE_RECURSIVE && i + 1 < model->change_count; i++)
+    for (size_t i = changes_before;
+         op->opcode == OP_REMOVE_RECURSIVE && i + 1 < model->change_count; i++)
         buffer_put_sized(&stage->helpers, node_path(model->changes[i].node));
-    int flags = op->has_watch * OP_WATCHES | op->is_ephemeral * OP_EPHEMERAL | op->is_sequential * OP_SEQUENTIAL |
-                fails_by_design * OP_FAILS_BY_DESIGN | node->is_system * OP_IS_SYSTEM |
-                (op->result == ZOK) * OP_FINDS_NODE | changes_nothing * OP_CHANGES_NOTHING;
+    int flags = op->has_watch * OP_WATCHES | op->is_ephemeral * OP_EPHEMERAL |
+                op->is_sequential * OP_SEQUENTIAL | fails_by_design * OP_FAILS_BY_DESIGN |
+                node->is_system * OP_IS_SYSTEM | (op->result == ZOK) * OP_FINDS_NODE |
+                changes_nothing * OP_CHANGES_NOTHING;
     Bytes path = node_path(node);
     path.size -= op->is_sequential ? SEQUENCE_DIGITS : 0;
-    script_writer_add_op(&stage->writer, &(ScriptOp){op->opcode, (uint8_t)flags, path, op->data, buffer_bytes(&stage->helpers)});
+    script_writer_add_op(&stage->writer, &(ScriptOp){op->opcode, (uint8_t)flags, path, op->data,
+                                                     buffer_bytes(&stage->helpers)});
 
     if (op->effect == EFFECT_REMOVE) /* even a failed one depends on the node's children */
         script_writer_change(&stage->writer, node);
@@ -162,7 +174,8 @@ void stage_request(Stage *stage, const Recorded *request)
 void stage_defer_close(Stage *stage, const Recorded *close)
 {
     Recorded *kept = close->session->deferred_close = memory_zeroed(1, sizeof *kept);
-    *kept = (Recorded){.row_number = close->row_number, .request_us = close->request_us, .result = NO_RESULT};
+    *kept = (Recorded){
+        .row_number = close->row_number, .request_us = close->request_us, .result = NO_RESULT};
     note_planned(stage, close);
 }
 
@@ -172,7 +185,8 @@ static void write_repair(Stage *stage, const Recorded *cause, Node *node, Opcode
 {
     find_slot(stage, cause->session, cause);
     script_writer_begin(&stage->writer, cause->session, cause, STEP_REPAIR, opcode);
-    script_writer_add_op(&stage->writer, &(ScriptOp){opcode, 0, node_path(node), bytes_of(""), bytes_of("")});
+    script_writer_add_op(&stage->writer,
+                         &(ScriptOp){opcode, 0, node_path(node), bytes_of(""), bytes_of("")});
     if (opcode == OP_CREATE)
         model_create(&stage->model, node, NULL);
     else
@@ -183,8 +197,9 @@ static void write_repair(Stage *stage, const Recorded *cause, Node *node, Opcode
 /* An ephemeral node from before the recording looks like any other, until its session ends. */
 static bool may_be_expired_ephemeral(const Stage *stage, const Recorded *request, const Node *node)
 {
-    return node->is_original && !node->first_child && node->last_seen_at_start <= request->position &&
-           stage->first_end_us && stage->first_end_us <= clock_later(request->request_us, request->response_us);
+    return node->is_original && !node->first_child &&
+           node->last_seen_at_start <= request->position && stage->first_end_us &&
+           stage->first_end_us <= clock_later(request->request_us, request->response_us);
 }
 
 bool stage_repair(Stage *stage, const Recorded *request, Obstacle obstacle)
@@ -202,7 +217,8 @@ bool stage_repair(Stage *stage, const Recorded *request, Obstacle obstacle)
     } else if (owner && owner->unplanned == 0) { /* it has expired */
         write_close(stage, owner, request, STEP_REPAIR);
     } else if (node->state == STATE_PRESENT && node->present_children == 0 &&
-               (node->is_in_doubt || node->is_invented || may_be_expired_ephemeral(stage, request, node))) {
+               (node->is_in_doubt || node->is_invented ||
+                may_be_expired_ephemeral(stage, request, node))) {
         write_repair(stage, request, node, OP_REMOVE);
     } else {
         return false;

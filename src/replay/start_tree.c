@@ -11,14 +11,17 @@ enum { MAX_DATA_BYTES = 1000000, MAX_FILLERS = 5000000 };
 
 static void add_node(StartTree *tree, Bytes path, StartNode node)
 {
-    tree->nodes = memory_grow(tree->nodes, &tree->node_capacity, tree->paths.count + 1, sizeof node);
+    tree->nodes =
+        memory_grow(tree->nodes, &tree->node_capacity, tree->paths.count + 1, sizeof node);
     tree->nodes[tree->paths.count] = node;
     path_list_add(&tree->paths, path);
 }
 
 static uint32_t data_bytes_of(const Spool *spool, const Node *node)
 {
-    uint32_t bytes = node->initial_bytes >= 0 ? (uint32_t)node->initial_bytes : spool->bytes_by_shape[spool_name_shape(node_path(node))];
+    uint32_t bytes = node->initial_bytes >= 0
+                         ? (uint32_t)node->initial_bytes
+                         : spool->bytes_by_shape[spool_name_shape(node_path(node))];
     return bytes < MAX_DATA_BYTES ? bytes : MAX_DATA_BYTES;
 }
 
@@ -44,7 +47,8 @@ void start_tree_build(StartTree *tree, Spool *spool, Bytes prefix)
     tree->root_counter = root->counter ? root->counter->start : 0;
     for (size_t end = 1; end <= prefix.size; end++)
         if (end == prefix.size || prefix.data[end] == '/')
-            add_node(tree, (Bytes){prefix.data, end}, (StartNode){0, end == prefix.size ? tree->root_counter : 0});
+            add_node(tree, (Bytes){prefix.data, end},
+                     (StartNode){0, end == prefix.size ? tree->root_counter : 0});
     tree->prefix_levels = tree->paths.count;
 
     Buffer path = {0};
@@ -63,7 +67,8 @@ void start_tree_build(StartTree *tree, Spool *spool, Bytes prefix)
             path_list_add(&tree->latecomers, buffer_bytes(&path));
             continue;
         }
-        add_node(tree, buffer_bytes(&path), (StartNode){data_bytes_of(spool, node), node->counter ? node->counter->start : 0});
+        add_node(tree, buffer_bytes(&path),
+                 (StartNode){data_bytes_of(spool, node), node->counter ? node->counter->start : 0});
         add_fillers(tree, node, &path, &filler_budget);
     }
     buffer_free(&path);

@@ -14,7 +14,7 @@ typedef struct {
     PathList paths; /* parents first; the prefix and its ancestors lead */
     StartNode *nodes;
     size_t node_capacity, prefix_levels;
-    PathList roots;     /* the top nodes that the log mentions, be they there at the start or not */
+    PathList roots; /* the top nodes that the log mentions, be they there at the start or not */
     PathList latecomers; /* what else it mentions, to look for live sessions in */
     int64_t root_counter;
 } StartTree;

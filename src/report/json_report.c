@@ -55,10 +55,20 @@ static json_object *percentiles_of(const Histogram *latency)
         char key[16];
         snprintf(key, sizeof key, "%.2f", PERCENTILES[i]);
         json_object *level = new_object();
-        put_real(level, key, (double)histogram_percentile_us(latency, PERCENTILES[i]) / 1000);
+        put_real(level, key, histogram_percentile_ms(latency, PERCENTILES[i]));
         json_object_array_add(list, level);
     }
     return list;
+}
+
+static void put_latency(json_object *object, const Histogram *latency)
+{
+    put(object, "percentiles", percentiles_of(latency));
+    put_real(object, "mean", histogram_mean_us(latency) / 1000);
+    put_real(object, "max", (double)latency->max_us / 1000);
+    char *encoded = histogram_encode(latency);
+    put(object, "histogram", json_object_new_string(encoded));
+    free(encoded);
 }
 
 static void put_series(json_object *object, const Series *series, int64_t duration_ns)
@@ -66,15 +76,9 @@ static void put_series(json_object *object, const Series *series, int64_t durati
     put_count(object, "total_requests", series->latency.total);
     put_real(object, "requests_per_second", rate_per_second(series->latency.total, duration_ns));
     put_real(object, "bytes_per_second", rate_per_second(series->bytes, duration_ns));
-    if (series->latency.total) {
-        put(object, "percentiles", percentiles_of(&series->latency));
-        put_real(object, "mean", histogram_mean_us(&series->latency) / 1000);
-        put_real(object, "max", (double)series->latency.max_us / 1000);
-        char *encoded = histogram_encode(&series->latency);
-        put(object, "histogram", json_object_new_string(encoded));
-        free(encoded);
-    }
-    put_count(object, "errors", series->errors);
+    if (series->latency.total)
+        put_latency(object, &series->latency);
+    put_count(object, "errors", series_all_errors(series));
     put_count(object, "timeouts", series->timeouts);
 }
 
@@ -93,7 +97,7 @@ static void put_results(json_object *parent, const char *key, const Result *resu
 static void put_compatible_keys(json_object *document, const Result *result, const Series *all)
 {
     put(document, "timestamp", json_object_new_int64(result->timestamp_ms));
-    put_count(document, "errors", all->errors);
+    put_count(document, "errors", series_all_errors(all));
     put_count(document, "ops", all->latency.total);
     if (result->tally.watches_fired)
         put_count(document, "watches_fired", result->tally.watches_fired);
@@ -166,6 +170,69 @@ static json_object *outage_of(const Outage *outage)
     return object;
 }
 
+static json_object *add_mismatch(json_object *list, OpKind kind, size_t recorded, size_t replayed)
+{
+    json_object *object = new_object();
+    put_text(object, "operation", op_kind_name(kind));
+    put_text(object, "recorded", error_code_name_at(recorded));
+    put_text(object, "replayed", error_code_name_at(replayed));
+    json_object_array_add(list, object);
+    return object;
+}
+
+static void put_mismatches(json_object *object, const ReplayResult *replay)
+{
+    json_object *counts = new_array(), *examples = new_array();
+    for (OpKind kind = 0; kind < KIND_COUNT; kind++)
+        for (size_t recorded = 0; recorded < ERROR_CODE_COUNT; recorded++)
+            for (size_t replayed = 0; replayed < ERROR_CODE_COUNT; replayed++)
+                if (replay->mismatches[kind][recorded][replayed])
+                    put_count(add_mismatch(counts, kind, recorded, replayed), "count",
+                              replay->mismatches[kind][recorded][replayed]);
+    for (const MismatchExample *example = replay->examples;
+         example < replay->examples + replay->example_count; example++) {
+        json_object *entry =
+            add_mismatch(examples, example->kind, error_code_index(example->recorded),
+                         error_code_index(example->replayed));
+        put_count(entry, "row", example->row_number);
+        put_text(entry, "path", example->path);
+    }
+    put(object, "mismatches", counts);
+    put(object, "mismatch_examples", examples);
+}
+
+static json_object *replay_of(const ReplayResult *replay)
+{
+    json_object *object = new_object(), *skips = new_object(), *latencies = new_object();
+    put_count(object, "requests", replay->requests);
+    put_count(object, "checked", replay->checked);
+    put_count(object, "unexpected", replay->unexpected);
+    put_count(object, "skipped", replay_result_skipped(replay));
+    for (const SkipCount *skip = replay->skips; skip->key; skip++)
+        if (skip->requests)
+            put_count(skips, skip->key, skip->requests);
+    put(object, "skipped_by_reason", skips);
+    put_count(object, "substituted", replay->substituted);
+    put_count(object, "repairs", replay->repairs);
+    put_count(object, "syncs", replay->syncs);
+    put_count(object, "prepared_nodes", replay->prepared_nodes);
+    put_count(object, "missing_nodes", replay->missing_nodes);
+    put(object, "in_place", json_object_new_boolean(replay->is_in_place));
+    put_count(object, "log_requests", replay->log_requests);
+    put_count(object, "log_sessions", replay->sessions);
+    put_mismatches(object, replay);
+    for (OpKind kind = 0; kind < KIND_COUNT; kind++) {
+        if (replay->recorded_latency[kind].total == 0)
+            continue;
+        json_object *latency = new_object();
+        put_count(latency, "total_requests", replay->recorded_latency[kind].total);
+        put_latency(latency, &replay->recorded_latency[kind]);
+        put(latencies, op_kind_name(kind), latency);
+    }
+    put(object, "recorded_latency", latencies);
+    return object;
+}
+
 static void put_own_keys(json_object *document, const Result *result, const Series *all)
 {
     static const char *const STATUS_NAMES[] = {
@@ -190,6 +257,8 @@ static void put_own_keys(json_object *document, const Result *result, const Seri
     for (size_t i = 0; i < result->outages.count; i++)
         json_object_array_add(outages, outage_of(&result->outages.items[i]));
     put(document, "outages", outages);
+    if (result->replay)
+        put(document, "replay", replay_of(result->replay));
 }
 
 void json_report_write(Buffer *out, const Result *result, json_object *settings)

@@ -4,6 +4,7 @@
 
 #include "base/memory.h"
 #include "base/text.h"
+#include "report/replay_report.h"
 
 #define BYTES_PER_MIB 1048576.0
 
@@ -16,7 +17,7 @@ static const struct {
 
 static double percentile_ms(const Series *series, double percent)
 {
-    return (double)histogram_percentile_us(&series->latency, percent) / 1000;
+    return histogram_percentile_ms(&series->latency, percent);
 }
 
 /* Unlike %g, it never turns to an exponent. */
@@ -38,8 +39,9 @@ static void append_totals(Buffer *out, const Series *classes, int64_t duration_n
 {
     buffer_printf(out, "read requests %" PRIu64 ", write requests %" PRIu64,
                   classes[0].latency.total, classes[1].latency.total);
-    if (classes[0].errors + classes[1].errors)
-        buffer_printf(out, ", errors %" PRIu64, classes[0].errors + classes[1].errors);
+    uint64_t errors = series_all_errors(&classes[0]) + series_all_errors(&classes[1]);
+    if (errors)
+        buffer_printf(out, ", errors %" PRIu64, errors);
     for (size_t i = 0; i < COUNT_OF(CLASSES); i++) {
         if (classes[i].latency.total == 0)
             continue;
@@ -131,6 +133,8 @@ static void append_cumulative(Buffer *out, const Result *result)
         append_operations(out, result);
     }
     append_counters(out, &result->tally);
+    if (result->replay)
+        replay_report_totals(out, &result->tally);
     for (size_t i = 0; i < COUNT_OF(CLASSES); i++)
         series_free(&classes[i]);
 }
@@ -218,5 +222,7 @@ void text_report_final(Buffer *out, const Result *result)
     append_cumulative(out, result);
     append_endpoints(out, result);
     append_outages(out, &result->outages);
+    if (result->replay)
+        replay_report_details(out, result);
     buffer_printf(out, "\nMeasured for %.3f s.\n", clock_seconds(result->duration_ns));
 }

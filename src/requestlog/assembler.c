@@ -100,7 +100,8 @@ static SkipReason examine_parts(LogRow *head, const LogRow *parts, size_t count)
         if (!(reads ? operation_fits_multi_read : operation_fits_multi)(parts[i].op_num))
             return SKIP_DAMAGED_MULTI;
         SkipReason reason = examine_path(&parts[i]);
-if (reason != NOT_SKIPPED) return reason;
+        if (reason != NOT_SKIPPED)
+            return reason;
     }
     return NOT_SKIPPED;
 }

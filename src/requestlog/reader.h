@@ -9,7 +9,7 @@ typedef struct RowReader {
     const char *format;  /* as ClickHouse names it, such as "TSVWithNames" */
     const char *warning; /* for the user; may be NULL */
 
-    /* The known columns that the file has. Where rows name their own, those of the first row. */
+    /* The known columns that the file has. Where rows name their own, those of the first rows. */
     ColumnSet columns;
 
     /* Fills a row that the caller has cleared. Its texts are valid until the next call. */

@@ -200,7 +200,8 @@ bool row_set_text(LogRow *row, Column column, Bytes text, Error *error)
         text = text_trim(text);
     if (text.size == 0)
         return true;
-    int64_t value = 0; if (info->kind != CELL_TIME && parse_integer(text, &value))
+    int64_t value = 0;
+    if (info->kind != CELL_TIME && parse_integer(text, &value))
         return row_set_integer(row, column, value, error);
     if (text.data[0] > '9' && (bytes_equal(text, bytes_of("\\N")) || text_is_word(text, "null")))
         return true;

@@ -9,8 +9,8 @@ typedef enum {
     SKIP_UNSUPPORTED,
     SKIP_BAD_PATH,
     SKIP_REPEATED,
-SKIP_SYSTEM_WRITE,
-SKIP_REASON_COUNT
+    SKIP_SYSTEM_WRITE,
+    SKIP_REASON_COUNT
 } SkipReason;
 
 typedef struct {
@@ -28,7 +28,7 @@ static const struct {
                           "unsupported operation, which a log cannot describe"},
     [SKIP_BAD_PATH] = {"bad_path", "bad path: it must start with /"},
     [SKIP_REPEATED] = {"repeated", "repeated in overlapping exports"},
-[SKIP_SYSTEM_WRITE] = {"system_write", "a write to /, /keeper or /zookeeper"},
+    [SKIP_SYSTEM_WRITE] = {"system_write", "a write to /, /keeper or /zookeeper"},
 };
 
 static inline uint64_t skips_total(const Skips *skips)

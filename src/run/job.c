@@ -2,8 +2,9 @@
 
 #include <inttypes.h>
 
-#include "client/pool.h"
+#include "base/file.h"
 #include "config/lookup.h"
+#include "replay/player.h"
 #include "report/log.h"
 #include "workload/setup_tree.h"
 
@@ -11,13 +12,41 @@ enum { MAX_LISTED_ROOTS = 10 };
 
 static void refuse_unbuilt_keys(ConfigNode *root)
 {
-    static const char *const KEYS[] = {"rate",      "arrival",       "max_in_flight", "rate_stage",
-                                       "threshold", "find_max_rate", "replay"};
+    static const char *const KEYS[] = {"rate", "arrival", "rate_stage", "threshold",
+                                       "find_max_rate"};
     for (size_t i = 0; i < COUNT_OF(KEYS); i++)
         config_refuse_unbuilt(root, KEYS[i]);
     ConfigNode *storage = config_child(root, "storage");
     if (storage)
         config_warn(storage, "ignored: it is for --storage, which works only inside ClickHouse");
+}
+
+/* One loop plays the recorded sessions, whatever `concurrency` and `threads` say. */
+static void read_replay(Job *job)
+{
+    job->replay.flags = job->flags.replay;
+    job->replay.settings = replay_settings_read(job->config, job->engine.queue_depth);
+    job->engine.workers = job->engine.pipeline_depth = job->engine.threads = 1;
+    for (size_t i = 0; job->output.path && i < job->flags.replay.log_count; i++)
+        if (file_is_same(job->output.path, job->flags.replay.logs[i]))
+            config_reject(config_child(job->config->root, "output"),
+                          "%s is the log itself; choose another name", job->output.path);
+}
+
+static void refuse_replay_keys(ConfigNode *root)
+{
+    const ConfigNode *section = config_child(root, "replay");
+    if (section)
+        config_reject(section->first_child ? section->first_child : section,
+                      "this is for a replay, so it needs --input-request-log");
+    config_refuse_unbuilt(root, "max_in_flight");
+}
+
+static WorkloadUse workload_use(const Job *job)
+{
+    if (job_is_replay(job))
+        return WORKLOAD_SETUP_ONLY;
+    return job->flags.no_setup ? WORKLOAD_ON_EXISTING_TREE : WORKLOAD_WHOLE;
 }
 
 bool job_read(Job *job, Config *config, RunFlags flags, Error *error)
@@ -30,36 +59,62 @@ bool job_read(Job *job, Config *config, RunFlags flags, Error *error)
     job->report_delay_ns = config_duration_ns(config_child(root, "report_delay"), by_old_name_ns);
     endpoints_read(config, &job->endpoints);
     job->engine = engine_settings_read(config, job->endpoints.total_sessions);
-    workload_read(&job->workload, config, &job->engine, flags.no_setup);
+    workload_read(&job->workload, config, &job->engine, workload_use(job));
     job->output = output_read(config);
-    endpoints_require_some(config, &job->endpoints);
+    if (job_is_replay(job))
+        read_replay(job);
+    else
+        refuse_replay_keys(root);
+    if (!flags.needs_no_host)
+        endpoints_require_some(config, &job->endpoints);
     config_warn_of_unread(config);
     if (config->failed) {
         *error = config->error;
         return false;
     }
-    return setup_tree_roots(&job->workload.setup, job->workload.seed, &job->roots, error) &&
+    return setup_tree_roots(&job->workload.setup, job->workload.seed, &job->roots, error);
+}
+
+bool job_plan(Job *job, Error *error)
+{
+    if (job_is_replay(job) && !replay_job_plan(&job->replay, error))
+        return false;
+    if (job_is_replay(job))
+        player_size_endpoints(&job->replay.plan.script, &job->endpoints);
+    return job->endpoints.count == 0 ||
            pool_reserve_descriptors(job->endpoints.total_sessions, job->engine.threads, error);
 }
 
 void job_free(Job *job)
 {
     path_list_free(&job->roots);
+    replay_job_free(&job->replay);
     workload_free(&job->workload);
     endpoints_free(&job->endpoints);
 }
 
-static void print_limits(const EngineSettings *engine)
+static void print_limits(const Job *job)
 {
+    const EngineSettings *engine = &job->engine;
+    const ReplaySettings *replay = &job->replay.settings;
+    if (!job_is_replay(job))
+        log_line("Concurrency: %zu, pipeline depth: %zu, threads: %zu", engine->workers,
+                 engine->pipeline_depth, engine->threads);
+    else if (replay->speed > 0)
+        log_line("Pace: %g times the recorded one", replay->speed);
+    else
+        log_line("Pace: flat out, with up to %zu requests in flight on a session",
+                 replay->max_in_flight);
     if (engine->warmup_ns)
         log_line("Warm-up: %g s", clock_seconds(engine->warmup_ns));
     if (engine->iterations)
         log_line("Iterations: %" PRIu64, engine->iterations);
     if (engine->time_limit_ns)
         log_line("Time limit: %g s", clock_seconds(engine->time_limit_ns));
-    if (!engine->iterations && !engine->time_limit_ns)
+    if (!engine->iterations && !engine->time_limit_ns && !job_is_replay(job))
         log_line("No limit is set: the run goes on until Ctrl-C");
-    log_line("On a failed request: %s", engine->continue_on_error ? "count it and go on" : "stop");
+    log_line("On a %s: %s", job_is_replay(job) ? "lost session" : "failed request",
+             engine->continue_on_error ? "count it and go on" : "stop");
 }
 
 static void print_setup(const Job *job)
@@ -82,7 +137,10 @@ static void print_setup(const Job *job)
 
 void job_print_plan(const Job *job)
 {
-    log_line("Generator seed: %" PRIu64, job->workload.seed);
+    if (job_is_replay(job))
+        replay_job_print_plan(&job->replay);
+    else
+        log_line("Generator seed: %" PRIu64, job->workload.seed);
     Buffer requests = {0};
     request_mix_describe(&job->workload.requests, &requests);
     log_block(&requests);
@@ -102,9 +160,7 @@ void job_print_plan(const Job *job)
                  endpoint->session_timeout_ms);
         buffer_free(&wanted);
     }
-    log_line("Concurrency: %zu, pipeline depth: %zu, threads: %zu", job->engine.workers,
-             job->engine.pipeline_depth, job->engine.threads);
-    print_limits(&job->engine);
+    print_limits(job);
     if (job->output.path)
         log_line("Output: %s%s", job->output.path,
                  job->output.with_timestamp ? ", with a timestamp in the name" : "");

@@ -3,11 +3,14 @@
 
 #include "client/endpoint.h"
 #include "run/output.h"
+#include "run/replay_job.h"
 #include "workload/workload.h"
 
 /* The flags that have no config key. */
 typedef struct {
     bool dry_run, no_setup, no_cleanup;
+    bool needs_no_host;
+    ReplayFlags replay;
 } RunFlags;
 
 /* It points into its config, and must not move. */
@@ -20,12 +23,21 @@ typedef struct {
     EngineSettings engine;
     Workload workload;
     PathList roots; /* of the setup tree */
+    ReplayJob replay;
     Output output;
 } Job;
 
 /* Warnings stay in the config. Free the job even after a failure. */
 bool job_read(Job *job, Config *config, RunFlags flags, Error *error);
 void job_free(Job *job);
+
+/* The slow rest of the checking, after job_read: reads and plans a replay's log. */
+bool job_plan(Job *job, Error *error);
+
+static inline bool job_is_replay(const Job *job)
+{
+    return job->flags.replay.log_count > 0;
+}
 
 /* Prints what the run will do. */
 void job_print_plan(const Job *job);

@@ -5,6 +5,7 @@
 #include "base/interrupt.h"
 #include "client/four_letter.h"
 #include "client/subtree.h"
+#include "replay/player.h"
 #include "report/log.h"
 #include "report/text_report.h"
 #include "run/measure.h"
@@ -20,7 +21,8 @@ typedef struct {
     Job *job;
     Pool pool;
     Result result;
-    bool touched_tree, loaded;
+    PathList own_roots; /* what this run may have put on the server, and so cleans up */
+    bool loaded;
 } Run;
 
 static void describe_endpoint(EndpointResult *result, const Session *session)
@@ -76,7 +78,8 @@ static bool create_test_data(Run *run, Session *session, Error *error)
 {
     const Workload *workload = &run->job->workload;
     log_line("---- Creating test data ----");
-    run->touched_tree = true;
+    for (size_t i = 0; i < run->job->roots.count; i++)
+        path_list_add(&run->own_roots, path_list_get(&run->job->roots, i));
     if (!subtree_remove(session, &run->job->roots, workload->setup.allow_remove_recursive, error) ||
         !setup_tree_create(&workload->setup, workload->seed, session, error))
         return error_prefix(error, "setup");
@@ -93,7 +96,10 @@ static bool prepare(Run *run, Error *error)
     if (job->flags.no_setup ? !workload_recall_tags(&job->workload, session, error)
                             : job->roots.count && !create_test_data(run, session, error))
         return false;
-    if (!workload_resolve_paths(&job->workload, session, error) || !pool_sync(&run->pool, error))
+    bool has_paths = job_is_replay(job)
+                         ? replay_job_prepare(&job->replay, session, &run->own_roots, error)
+                         : workload_resolve_paths(&job->workload, session, error);
+    if (!has_paths || !pool_sync(&run->pool, error))
         return false;
     log_line("Prepared");
     return true;
@@ -101,10 +107,19 @@ static bool prepare(Run *run, Error *error)
 
 static bool load(Run *run, Error *error)
 {
-    RequestSource source = generator_source(&run->job->workload);
+    Job *job = run->job;
+    ReplayJob *replay = &job->replay;
+    Player *player = NULL;
+    if (job_is_replay(job) && !(player = player_create(&replay->plan.script, &replay->settings,
+                                                       &run->pool, replay->result, error)))
+        return false;
+    RequestSource source = player ? player_source(player) : generator_source(&job->workload);
     run->loaded = true;
-    return measure_load(&run->job->engine, &run->pool, &source, run->job->report_delay_ns,
-                        &run->result, error);
+    bool ok =
+        measure_load(&job->engine, &run->pool, &source, job->report_delay_ns, &run->result, error);
+    if (player)
+        player_destroy(player);
+    return ok;
 }
 
 static void warn_of_leftovers(const PathList *roots, const Error *cause)
@@ -128,11 +143,11 @@ static void clean_up(Run *run)
         Session *session = pool_find_live(&run->pool, clock_now_ns() + CLEANUP_SEARCH_NS, &error);
         if (!session)
             break;
-        if (subtree_remove(session, &job->roots, job->workload.setup.allow_remove_recursive,
+        if (subtree_remove(session, &run->own_roots, job->workload.setup.allow_remove_recursive,
                            &error))
             return;
     }
-    warn_of_leftovers(&job->roots, &error);
+    warn_of_leftovers(&run->own_roots, &error);
 }
 
 bool run_job(Job *job, Error *error)
@@ -142,7 +157,8 @@ bool run_job(Job *job, Error *error)
                           .failure = error->text,
                           .timestamp_ms = clock_read_ns(CLOCK_REALTIME) / NS_PER_MS,
                           .seed = job->workload.seed,
-                          .threads = job->engine.threads}};
+                          .threads = job->engine.threads,
+                          .replay = job->replay.result}};
     tally_init(&run.result.tally, job->endpoints.count);
     run.result.endpoints = memory_zeroed(job->endpoints.count, sizeof(EndpointResult));
     for (size_t i = 0; i < job->endpoints.count; i++)
@@ -166,9 +182,10 @@ bool run_job(Job *job, Error *error)
     if (!output_write(&job->output, &run.result, job->config, &output_error))
         ok = ok ? error_set(error, "%s", output_error.text)
                 : error_prefix(error, "%s; before that", output_error.text);
-    if (run.touched_tree && !job->flags.no_cleanup)
+    if (run.own_roots.count && !job->flags.no_cleanup)
         clean_up(&run);
     pool_free(&run.pool);
+    path_list_free(&run.own_roots);
     tally_free(&run.result.tally);
     outage_log_free(&run.result.outages);
     free(run.result.endpoints);

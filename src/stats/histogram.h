@@ -33,6 +33,11 @@ void histogram_grow(Histogram *histogram, size_t index);
  */
 uint64_t histogram_percentile_us(const Histogram *histogram, double percent);
 
+static inline double histogram_percentile_ms(const Histogram *histogram, double percent)
+{
+    return (double)histogram_percentile_us(histogram, percent) / 1000;
+}
+
 double histogram_mean_us(const Histogram *histogram);
 
 /* The smallest and largest value that a bucket holds. */

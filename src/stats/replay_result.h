@@ -13,7 +13,7 @@ typedef struct {
 } MismatchExample;
 
 typedef struct {
-    const char *key, *words;
+    const char *key;
     uint64_t requests;
 } SkipCount;
 

@@ -30,7 +30,7 @@ typedef struct {
     Tally tally;
     EndpointResult *endpoints; /* as many as the tally has */
     OutageLog outages;
-const ReplayResult *replay; /* NULL for generated load */
+    const ReplayResult *replay; /* NULL for generated load */
     size_t threads;
     int64_t cpu_ns; /* this process's user and system time during the measurement */
 } Result;

@@ -7,9 +7,22 @@
 const char *op_kind_name(OpKind kind)
 {
     static const char *const NAMES[KIND_COUNT] = {
-        [KIND_GET] = "Get",       [KIND_LIST] = "List", [KIND_MULTI_READ] = "MultiRead",
-        [KIND_CREATE] = "Create", [KIND_SET] = "Set",   [KIND_REMOVE] = "Remove",
-        [KIND_MULTI] = "Multi", [KIND_EXISTS] = "Exists", [KIND_CHECK] = "Check", [KIND_CHECK_NOT_EXISTS] = "CheckNotExists", [KIND_GET_ACL] = "GetACL", [KIND_CREATE_IF_NOT_EXISTS] = "CreateIfNotExists", [KIND_TRY_REMOVE] = "TryRemove", [KIND_REMOVE_RECURSIVE] = "RemoveRecursive", [KIND_SYNC] = "Sync", [KIND_CLOSE] = "Close",
+        [KIND_GET] = "Get",
+        [KIND_LIST] = "List",
+        [KIND_MULTI_READ] = "MultiRead",
+        [KIND_CREATE] = "Create",
+        [KIND_SET] = "Set",
+        [KIND_REMOVE] = "Remove",
+        [KIND_MULTI] = "Multi",
+        [KIND_EXISTS] = "Exists",
+        [KIND_CHECK] = "Check",
+        [KIND_CHECK_NOT_EXISTS] = "CheckNotExists",
+        [KIND_GET_ACL] = "GetACL",
+        [KIND_CREATE_IF_NOT_EXISTS] = "CreateIfNotExists",
+        [KIND_TRY_REMOVE] = "TryRemove",
+        [KIND_REMOVE_RECURSIVE] = "RemoveRecursive",
+        [KIND_SYNC] = "Sync",
+        [KIND_CLOSE] = "Close",
     };
     return NAMES[kind];
 }
@@ -25,7 +38,7 @@ static void series_add(Series *sum, const Series *part)
     sum->bytes += part->bytes;
     sum->errors += part->errors;
     sum->timeouts += part->timeouts;
-sum->unexpected += part->unexpected;
+    sum->unexpected += part->unexpected;
 }
 
 void tally_init(Tally *tally, size_t endpoint_count)

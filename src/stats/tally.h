@@ -13,21 +13,22 @@ typedef enum {
     KIND_SET,
     KIND_REMOVE,
     KIND_MULTI,
-KIND_EXISTS,
-KIND_CHECK,
-KIND_CHECK_NOT_EXISTS,
-KIND_GET_ACL,
-KIND_CREATE_IF_NOT_EXISTS,
-KIND_TRY_REMOVE,
-KIND_REMOVE_RECURSIVE,
-KIND_SYNC,
-KIND_CLOSE,
-KIND_COUNT
+    KIND_EXISTS,
+    KIND_CHECK,
+    KIND_CHECK_NOT_EXISTS,
+    KIND_GET_ACL,
+    KIND_CREATE_IF_NOT_EXISTS,
+    KIND_TRY_REMOVE,
+    KIND_REMOVE_RECURSIVE,
+    KIND_SYNC,
+    KIND_CLOSE,
+    KIND_COUNT
 } OpKind;
 
 /* Sets of kinds, one bit each. */
 enum {
-    READ_KINDS = 1 << KIND_GET | 1 << KIND_LIST | 1 << KIND_MULTI_READ | 1 << KIND_EXISTS | 1 << KIND_CHECK | 1 << KIND_CHECK_NOT_EXISTS | 1 << KIND_GET_ACL,
+    READ_KINDS = 1 << KIND_GET | 1 << KIND_LIST | 1 << KIND_MULTI_READ | 1 << KIND_EXISTS |
+                 1 << KIND_CHECK | 1 << KIND_CHECK_NOT_EXISTS | 1 << KIND_GET_ACL,
     ALL_KINDS = (1 << KIND_COUNT) - 1,
     WRITE_KINDS = ALL_KINDS & ~READ_KINDS,
 };
@@ -39,8 +40,8 @@ typedef struct {
     Histogram latency;
     uint64_t bytes;
     uint64_t errors;
-    uint64_t timeouts; /* among the errors */
-uint64_t unexpected; /* among the latencies: replayed with another result than recorded */
+    uint64_t timeouts;   /* among the errors */
+    uint64_t unexpected; /* among the latencies: replayed with another result than recorded */
 } Series;
 
 typedef struct {
@@ -63,6 +64,12 @@ void tally_count_error(Tally *tally, size_t endpoint, OpKind kind, int32_t code)
 /* The sum over a set of kinds, for one endpoint or ALL_ENDPOINTS. Free it with series_free. */
 Series tally_select(const Tally *tally, unsigned kinds, size_t endpoint);
 void series_free(Series *series);
+
+/* As ClickHouse's tool does, a replay's reports count unexpected results as errors too. */
+static inline uint64_t series_all_errors(const Series *series)
+{
+    return series->errors + series->unexpected;
+}
 
 static inline Series *tally_series(const Tally *tally, size_t endpoint, OpKind kind)
 {

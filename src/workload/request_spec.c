@@ -196,7 +196,7 @@ RequestMix request_mix_read(Config *config, PathSets *sets)
     Buffer entries = {0};
     const ConfigNode *last_section = config->root;
     CONFIG_EACH_NAMED (generator, config->root, "generator") {
-        last_section = generator;
+        last_section = generator->line ? generator : last_section; /* not one that --seed made */
         CONFIG_EACH_NAMED (requests, generator, "requests") {
             last_section = requests;
             read_entries(&entries, requests, sets, false);

@@ -38,6 +38,21 @@ static bool needs_recall(const PathSet *set)
     return set->in_setup && (set->reader || set->is_drained);
 }
 
+static bool is_requests(const ConfigNode *node)
+{
+    return config_name_is(node, "requests");
+}
+
+static void set_requests_aside(Config *config)
+{
+    CONFIG_EACH_NAMED (generator, config->root, "generator") {
+        const ConfigNode *requests = config_find(generator, "requests");
+        if (requests)
+            config_warn(requests, "not used: --input-request-log replays the log instead");
+        config_remove_children(generator, is_requests);
+    }
+}
+
 static void examine_counted_sets(Workload *workload)
 {
     for (PathSet *set = workload->sets.all; set; set = set->next) {
@@ -70,18 +85,21 @@ static void check_memory_needs(const Workload *workload, Config *config,
 }
 
 void workload_read(Workload *workload, Config *config, const EngineSettings *engine,
-                   bool reuses_tree)
+                   WorkloadUse use)
 {
     *workload = (Workload){.worker_count = engine->workers};
     short_names_init(&workload->short_names);
     ConfigNode *seed = find_seed(config);
     setup_spec_read(&workload->setup, config, &workload->sets);
-    workload->requests = request_mix_read(config, &workload->sets);
+    if (use == WORKLOAD_SETUP_ONLY)
+        set_requests_aside(config);
+    else
+        workload->requests = request_mix_read(config, &workload->sets);
     path_sets_link(&workload->sets);
     workload->seed = config_unsigned(seed ? seed : invent_seed(config), 0, 0, UINT64_MAX);
 
     for (const PathSet *set = workload->sets.by_tag; set; set = set->hh.next)
-        if (reuses_tree && !seed && needs_recall(set) && set->has_random_names)
+        if (use == WORKLOAD_ON_EXISTING_TREE && !seed && needs_recall(set) && set->has_random_names)
             config_reject(
                 set->reader ? set->reader : config->root,
                 "the tag '%.60s' is on randomly named nodes, so --no-setup needs the --seed "

@@ -19,9 +19,11 @@ typedef struct {
     atomic_uint collisions_in_a_row; /* creates of all workers that found their node there */
 } Workload;
 
+typedef enum { WORKLOAD_WHOLE, WORKLOAD_ON_EXISTING_TREE, WORKLOAD_SETUP_ONLY } WorkloadUse;
+
 /* Faults go to the config. Without a seed it draws one and puts it there. Free it in any case. */
 void workload_read(Workload *workload, Config *config, const EngineSettings *engine,
-                   bool reuses_tree);
+                   WorkloadUse use);
 void workload_free(Workload *workload);
 
 /* For a tree that is there already: fills the tags, and checks that the server agrees. */
