@@ -1,4 +1,4 @@
-"""Runs the example workload against a ZooKeeper that lives only for this run."""
+"""Runs the example workload and log against a ZooKeeper that lives only for this run."""
 
 import signal
 import subprocess
@@ -11,19 +11,23 @@ from servers import ZooKeeper
 PROJECT = Path(__file__).resolve().parent.parent
 
 
+def run(title: str, host: str, *words: str) -> int:
+    command = ["build/keeper-bench", *words, "--hosts", host, "--report-delay", "0"]
+    print(f"\n{title}:\n\n    {' '.join(command)}\n", flush=True)
+    return subprocess.run(command, cwd=PROJECT).returncode
+
+
 def main() -> int:
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))  # so that the server is stopped
     with tempfile.TemporaryDirectory(prefix="keeper-bench-demo-") as folder:
         with ZooKeeper(Path(folder)) as server:
-            command = [
-                "build/keeper-bench", "--config", "examples/example.yaml", "--hosts", server.host,
-                "--report-delay", "0", "--output", "build/demo.json",
-            ]
-            print(f"Started ZooKeeper on {server.host}. Running for a few seconds:\n")
-            print(f"    {' '.join(command)}\n", flush=True)
+            print(f"Started ZooKeeper on {server.host}.")
             signal.signal(signal.SIGINT, lambda *_: None)  # keeper-bench handles Ctrl-C itself
-            code = subprocess.run(command, cwd=PROJECT).returncode
-    print("\nStopped ZooKeeper. To measure your own server, run that command with its address.")
+            code = run("A generated workload, for a few seconds", server.host,
+                       "--config", "examples/example.yaml", "--output", "build/demo.json")
+            code = code or run("A recorded log, replayed at its own pace", server.host,
+                               "--input-request-log", "examples/requests.tsv", "--speed", "1")
+    print("\nStopped ZooKeeper. To measure your own server, run these commands with its address.")
     return code
 
 

@@ -1,6 +1,6 @@
 /*
  * ClickHouse's compressed frames: a CityHash128 checksum, a method byte, two little-endian sizes
- * and one raw LZ4 block.
+ * and one raw LZ4 block. Snapshots may also have zstd or no compression there.
  */
 #pragma once
 

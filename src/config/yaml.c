@@ -223,7 +223,7 @@ static void read_stream(YamlReader *reader)
             read_mapping(reader, reader->root);
         else
             reject_at(reader, event_line(reader), "expected settings in the form 'key: value'",
-                      "; a title or note must start with #");
+                      "; put a plain space after each colon, and # before a title or note");
     }
 }
 

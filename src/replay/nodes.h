@@ -18,6 +18,7 @@ typedef struct Node {
     bool is_template;      /* sequential creates append their number to this path */
     bool is_numbered;      /* a template's path with a number */
     bool has_named_number; /* the log names a numbered child */
+    bool holds_ephemerals; /* the log creates, or tries to create, an ephemeral child */
     bool is_cleared;       /* some RemoveRecursive names it */
     bool is_created;       /* by some request surveyed so far */
     struct Counter *counter;

@@ -102,7 +102,8 @@ static bool fits_trial(const Order *order, const Touch *touch)
     Node *node = touch->node;
     NodeState state = node->trial_stamp == order->stamp ? node->trial_state : model_state(node);
     const Touch *first = node->first_touch;
-    if (state == STATE_UNKNOWN && first->request->session != touch->request->session)
+    if (state == STATE_UNKNOWN && is_change(first) &&
+        first->request->session != touch->request->session)
         state = first->before;
     node->trial_stamp = order->stamp;
     node->trial_state = touch->after;

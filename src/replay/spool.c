@@ -75,6 +75,8 @@ static bool add_op(Spool *spool, Recorded *request, const LogRow *row, int32_t r
     if (op->is_sequential && row->path_created.size == row->path.size + SEQUENCE_DIGITS &&
         bytes_start_with(row->path_created, row->path))
         op->created = nodes_intern(&spool->nodes, row->path_created);
+    if (op->is_ephemeral && op->node->parent)
+        op->node->parent->holds_ephemerals = true;
     op->node->is_template |= op->is_sequential;
     op->node->is_cleared |= op->opcode == OP_REMOVE_RECURSIVE;
     if (writes_data)

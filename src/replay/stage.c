@@ -194,12 +194,18 @@ static void write_repair(Stage *stage, const Recorded *cause, Node *node, Opcode
     end_step(stage, cause->session);
 }
 
-/* An ephemeral node from before the recording looks like any other, until its session ends. */
+/*
+ * An ephemeral node from before the recording looks like any other until it vanishes for good.
+ * That is believed if its siblings are ephemeral, or if some session has ended by then.
+ */
 static bool may_be_expired_ephemeral(const Stage *stage, const Recorded *request, const Node *node)
 {
+    bool has_a_session_ended =
+        stage->first_end_us &&
+        stage->first_end_us <= clock_later(request->request_us, request->response_us);
     return node->is_original && !node->first_child &&
-           node->last_seen_at_start <= request->position && stage->first_end_us &&
-           stage->first_end_us <= clock_later(request->request_us, request->response_us);
+           node->last_seen_at_start <= request->position &&
+           (node->parent->holds_ephemerals || has_a_session_ended);
 }
 
 bool stage_repair(Stage *stage, const Recorded *request, Obstacle obstacle)
