@@ -1,11 +1,11 @@
 # The instruments are yardsticks, so they do not follow the product's link-time tuning.
 set(CMAKE_INTERPROCEDURAL_OPTIMIZATION OFF)
 
-# Only the frames and buffers are shared with the product, so the rest of it need not be built.
-file(GLOB SHARED_SOURCES CONFIGURE_DEPENDS ../src/base/*.c ../src/codec/cityhash.c ../src/codec/frame.c)
+# Only the codecs and buffers are shared with the product, so the rest of it need not be built.
+file(GLOB SHARED_SOURCES CONFIGURE_DEPENDS ../src/base/*.c ../src/codec/*.c)
 add_executable(null_server null_server.c null_protocol.c null_tls.c ${SHARED_SOURCES})
 target_include_directories(null_server PRIVATE ../src)
-target_link_libraries(null_server PRIVATE PkgConfig::LIBRARIES Threads::Threads m)
+target_link_libraries(null_server PRIVATE PkgConfig::LIBRARIES BZip2::BZip2 Threads::Threads m)
 
 add_executable(floor_client floor_client.c)
 
