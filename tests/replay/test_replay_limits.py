@@ -1,0 +1,139 @@
+"""Pace, limits, faults and inputs. Times are only ever checked against lower bounds."""
+
+import json
+import signal
+import subprocess
+
+import pytest
+from harness import DEADLINE_SECONDS, sanitizer_environment, wait_until
+from keeper_double import Op
+from log_files import row
+from replaying import EXAMPLE, assert_faithful, at, gets
+
+HOUR_MS = 3_600_000
+ENDLESS = [gets(5), row("Get", "/r/a", **at(HOUR_MS))]  # at the recorded pace
+
+
+def test_flat_out_ignores_the_recorded_times(replay, double):
+    assert_faithful(replay(double, ENDLESS), 6)
+
+
+@pytest.mark.parametrize("speed, span_ms", [(0.1, 40), (9000, HOUR_MS)])
+def test_speed_scales_the_recorded_times(replay, double, speed, span_ms):
+    result = replay(double, gets(2, span_ms), "--speed", speed)
+    assert_faithful(result, 2)
+    assert result.json["duration_seconds"] >= 0.39
+
+
+def test_paced_latency_counts_from_the_planned_moment(replay, double):
+    double.delay_seconds = 0.02
+    result = replay(double, gets(20), "--speed", 1, max_in_flight=1)
+    assert result.json["read_results"]["max"] >= 20 * 20 - 20
+
+
+def test_a_long_pause_is_no_outage(replay, zookeeper):
+    result = replay(zookeeper, gets(2, 2500), "--speed", 1,
+                    connections={"operation_timeout_ms": 1000, "session_timeout_ms": 2000})
+    assert_faithful(result, 2)
+    assert result.json["outages"] == []
+
+
+def test_iterations_end_the_replay(replay, double):
+    assert_faithful(replay(double, [row("Set", "/r/a")] * 100, "-i", 30), 30)
+    assert (double.opcodes[Op.SET], list(double.paths())) == (30, [])
+
+
+def test_the_time_limit_ends_a_pause(replay, double):
+    result = replay(double, ENDLESS, "--speed", 1, "-t", 1)
+    assert_faithful(result, 5)
+    assert result.json["status"] == "completed"
+    assert not double.paths()
+
+
+def test_the_warm_up_is_played_but_not_measured(replay, double):
+    log = [row("Create", "/r/a"), row("Get", "/r/a", **at(1200))]
+    result = replay(double, log, "--speed", 1, warmup_seconds=0.8)
+    assert_faithful(result, 1)
+    assert list(result.json["per_op_results"]) == ["Get"]
+
+
+@pytest.mark.threaded
+def test_an_interrupt_reports_and_cleans_up(bench, log_flag, double):
+    process = bench.start(None, *log_flag([row("Set", "/r/a"), ENDLESS[-1]]), "--speed", 1,
+                          "--output", "-", "-h", double.host)
+    wait_until(lambda: double.opcodes[Op.SET], "the first request")
+    process.send_signal(signal.SIGINT)
+    result = process.finish().expect(0)
+    assert_faithful(result, 1)
+    assert result.json["status"] == "interrupted"
+    assert not double.paths()
+
+
+def test_max_in_flight_bounds_a_session(replay, double):
+    double.delay_seconds = 0.03
+    assert replay(double, gets(30), max_in_flight=3).json["duration_seconds"] >= 0.29
+
+
+def test_a_session_is_pipelined(bench, log_flag, double):
+    double.inject("never_answer", opcode=Op.SET)
+    bench.start({"max_in_flight": 7}, *log_flag([row("Set", "/r/a")] * 50), "-h", double.host)
+    wait_until(lambda: double.opcodes[Op.SET] >= 7, "a full pipeline", seconds=8)
+    assert double.opcodes[Op.SET] == 7
+
+
+def test_each_session_keeps_its_order(replay, server, witness):
+    log = [row("Create", f"/r/{session}/item-", session=session, is_sequential=1, data=str(index),
+               **at(index, 1000 - index))  # answered, by a wrong clock, in reverse
+           for index in range(50) for session in (1, 2, 3)]
+    assert_faithful(replay(server, log, "--no-cleanup"), 150)
+    for parent in ("/r/1", "/r/2", "/r/3"):
+        names = sorted(witness.get_children(parent))
+        assert [int(witness.get(f"{parent}/{name}")[0]) for name in names] == list(range(50))
+
+
+def test_a_lost_session_fails_the_run(bench, log_flag, double):
+    double.inject("hang_up", opcode=Op.SET, times=1, after=3)
+    result = bench.run({"max_in_flight": 1}, *log_flag([row("Set", "/r/a")] * 10),
+                       "--output", "-", "-h", double.host).expect(1)
+    assert (result.json["status"], result.json["ops"]) == ("failed", 3)
+    assert not double.paths()
+
+
+@pytest.mark.threaded
+def test_a_lost_session_can_be_survived(replay, double):
+    double.inject("hang_up", opcode=Op.SET, times=1, after=3)
+    document = replay(double, [row("Set", "/r/a")] * 10, "--continue_on_errors",
+                      max_in_flight=1).json
+    assert (document["ops"], document["errors"], document["replay"]["unexpected"]) == (9, 1, 0)
+    assert [outage["sessions_lost"] for outage in document["outages"]] == [1]
+
+
+def test_standard_input(bench, replay, double, monkeypatch):
+    for name, value in sanitizer_environment().items():
+        monkeypatch.setenv(name, value)
+    piped = subprocess.run(
+        [bench.binary, "--input-request-log", "-", "--output", "-", "-h", double.host],
+        input=EXAMPLE.read_bytes(), capture_output=True, timeout=DEADLINE_SECONDS)
+    assert piped.returncode == 0, piped.stderr
+    assert json.loads(piped.stdout)["replay"] == replay(double, EXAMPLE).json["replay"]
+
+
+def test_several_files_are_merged_by_time(log_flag, replay, double):
+    first = [row("Create", "/r/a", **at(0)), row("Remove", "/r/a", **at(20))]
+    second = [row("Get", "/r/a", session=2, **at(10)),
+              row("Get", "/r/a", session=2, error="ZNONODE", **at(30))]
+    assert_faithful(replay(double, second, *log_flag(first)), 4)
+
+
+def test_a_malformed_log_is_refused_before_any_connection(bench, log_flag, double):
+    log = [gets(500), row("Get", "/r/a", xid="many")]
+    result = bench.run(None, *log_flag(log), "-h", double.host).expect(2)
+    assert "row 501, column xid" in result.stderr
+    assert not double.connections and not double.words
+
+
+def test_a_dry_run_prints_the_plan_and_connects_to_nothing(bench, log_flag, double):
+    log = [gets(3), row("Get", "/r/b", session=2)]
+    text = bench.run(None, *log_flag(log), "--dry-run", "-h", double.host).expect(0).stderr
+    assert "4 requests of 2 sessions" in text and "Starting tree: 3 nodes" in text
+    assert not double.connections and not double.words
