@@ -13,7 +13,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from pathlib import Path
-from typing import IO, Any, Callable, Iterator, Optional
+from typing import IO, Any, Callable, Iterator, Optional, Sequence
 
 from parquet_writer import write_parquet
 from programs import PATIENCE_SECONDS, BenchError, Json, Programs
@@ -37,6 +37,13 @@ TYPES = {
 PACKING = {"DateTime64(6)": "q", "UInt64": "Q", "Int64": "q", "UInt32": "I", "Int32": "i",
            "UInt8": "B", "Enum16": "h", "Enum8": "b"}
 TSV_ESCAPES = {b"\\": b"\\\\", b"\t": b"\\t", b"\n": b"\\n", b"\r": b"\\r", b"\0": b"\\0"}
+
+
+@dataclass
+class Usage:
+    cpu_seconds: float
+    peak_bytes: int
+    said: str
 
 
 @dataclass(frozen=True)
@@ -144,12 +151,12 @@ def peak_resident_bytes(pid: int) -> int:
     return int(found[1]) * 1024 if found else 0
 
 
-def inspect(programs: Programs, source: Path | Iterator[bytes], row_count: int) -> Reading:
-    path, pieces = (str(source), iter(())) if isinstance(source, Path) else ("-", source)
-    said = programs.scratch / "inspect.txt"
+def run_fed(programs: Programs, words: Sequence[str], pieces: Iterator[bytes]) -> Usage:
+    """Runs keeper-bench with the pieces as its standard input. It must succeed."""
+    said = programs.scratch / "said.txt"
     deadline, peak_bytes = time.monotonic() + PATIENCE_SECONDS, 0
     with said.open("wb") as output:
-        process = subprocess.Popen([*programs.command("keeper-bench"), "inspect", path],
+        process = subprocess.Popen([*programs.command("keeper-bench"), *words],
                                    stdin=subprocess.PIPE, stdout=output, stderr=output)
     feeder = threading.Thread(target=feed, args=(process.stdin, pieces), daemon=True)
     feeder.start()
@@ -162,10 +169,18 @@ def inspect(programs: Programs, source: Path | Iterator[bytes], row_count: int) 
     _, status, usage = ended
     process.returncode = os.waitstatus_to_exitcode(status)
     text = said.read_text(errors="replace")
-    if process.returncode or not re.search(rf"^Rows: +{row_count}\b", text, re.MULTILINE):
-        raise BenchError(f"inspect should have read {row_count} rows, but exited with "
-                         f"{process.returncode} and said:\n{text[:2000]}")
-    return Reading(row_count / (usage.ru_utime + usage.ru_stime), peak_bytes)
+    if process.returncode or any(pieces):
+        raise BenchError(f"keeper-bench should have read the whole log, but exited with "
+                         f"{process.returncode}:\n{text[-2000:]}")
+    return Usage(usage.ru_utime + usage.ru_stime, peak_bytes, text)
+
+
+def inspect(programs: Programs, source: Path | Iterator[bytes], row_count: int) -> Reading:
+    path, pieces = (str(source), iter(())) if isinstance(source, Path) else ("-", source)
+    usage = run_fed(programs, ["inspect", path], pieces)
+    if not re.search(rf"^Rows: +{row_count}\b", usage.said, re.MULTILINE):
+        raise BenchError(f"inspect should have read {row_count} rows:\n{usage.said[:2000]}")
+    return Reading(row_count / usage.cpu_seconds, usage.peak_bytes)
 
 
 def measure(programs: Programs, name: str, rows: list[Json]) -> tuple[Reading, Reading]:

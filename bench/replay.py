@@ -1,18 +1,13 @@
 """The section on replay: the cost of playing a request, and of planning a long log."""
 
 import json
-import os
 import random
-import signal
-import subprocess
-import threading
-import time
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Iterator, Sequence
 
-from logs import POLL_SECONDS, TYPES, feed, peak_resident_bytes
-from programs import NODE_BYTES, PATIENCE_SECONDS, BenchError, Programs
+from logs import TYPES, Usage, run_fed
+from programs import NODE_BYTES, BenchError, Programs
 from scale import MB, Rows
 from servers import NullServer
 from table import Targets, print_table
@@ -36,12 +31,6 @@ class Operation:
 
 
 Request = Sequence[Operation]  # more than one make a Multi
-
-
-@dataclass(frozen=True)
-class Usage:
-    cpu_seconds: float
-    peak_rss_bytes: int
 
 
 def block_of(requests: Sequence[tuple[int, Request]]) -> bytes:
@@ -112,26 +101,7 @@ def mixed_block() -> bytes:
 
 
 def run(programs: Programs, words: Sequence[str], log: Iterator[bytes]) -> Usage:
-    said = programs.scratch / "said.txt"
-    deadline, peak_bytes = time.monotonic() + PATIENCE_SECONDS, 0
-    with said.open("wb") as output:
-        process = subprocess.Popen(
-            [*programs.command("keeper-bench"), "--input-request-log", "-", *words],
-            stdin=subprocess.PIPE, stdout=output, stderr=output)
-    feeder = threading.Thread(target=feed, args=(process.stdin, log), daemon=True)
-    feeder.start()
-    while not (ended := os.wait4(process.pid, os.WNOHANG))[0]:
-        peak_bytes = max(peak_bytes, peak_resident_bytes(process.pid))
-        if time.monotonic() > deadline:
-            os.kill(process.pid, signal.SIGKILL)
-        time.sleep(POLL_SECONDS)
-    feeder.join()
-    _, status, usage = ended
-    process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode or any(log):
-        raise BenchError(f"keeper-bench should have read the whole log, but exited with "
-                         f"{process.returncode}:\n{said.read_text(errors='replace')[-2000:]}")
-    return Usage(usage.ru_utime + usage.ru_stime, peak_bytes)
+    return run_fed(programs, ["--input-request-log", "-", *words], log)
 
 
 def play(programs: Programs, targets: Targets) -> Rows:
@@ -152,7 +122,7 @@ def plan(programs: Programs, targets: Targets) -> Rows:
     small, large = (run(programs, ["--dry-run"], log_of(mixed_block(), row_count))
                     for row_count in (PLAN_ROWS // SMALL_SHARE, PLAN_ROWS))
     title = f"plan {PLAN_ROWS:,} rows over {PLAN_ROWS // BLOCK_ROWS * BLOCK_PATHS:,} paths"
-    peak, growth = large.peak_rss_bytes / MB, large.cpu_seconds / small.cpu_seconds
+    peak, growth = large.peak_bytes / MB, large.cpu_seconds / small.cpu_seconds
     return [
         [f"{title}: CPU seconds", f"{large.cpu_seconds:.1f}",
          *targets.under(large.cpu_seconds, PLAN_SECONDS)],

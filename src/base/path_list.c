@@ -28,6 +28,12 @@ void path_list_add(PathList *list, Bytes path)
     end_entry(list, offset);
 }
 
+void path_list_add_all(PathList *list, const PathList *other)
+{
+    for (size_t i = 0; i < other->count; i++)
+        path_list_add(list, path_list_get(other, i));
+}
+
 void path_list_add_child(PathList *list, Bytes parent, Bytes name)
 {
     size_t offset = begin_entry(list);

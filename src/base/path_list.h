@@ -13,6 +13,8 @@ typedef struct {
 /* Copies the path, which must not point into this list. */
 void path_list_add(PathList *list, Bytes path);
 
+void path_list_add_all(PathList *list, const PathList *other);
+
 /* Adds `parent`/`name`. Neither may point into this list. */
 void path_list_add_child(PathList *list, Bytes parent, Bytes name);
 

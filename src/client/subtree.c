@@ -204,8 +204,7 @@ static bool take_children_if_any(Sweep *sweep, Bytes path, int32_t code, Bytes b
     return take_children(sweep, path, code, body) || code == ZNONODE;
 }
 
-/* Breadth first, so every node follows its parent in the list. */
-static bool add_descendants(Session *session, PathList *nodes, Error *error)
+bool subtree_add_descendants(Session *session, PathList *nodes, Error *error)
 {
     bool as_multi_read = dialect_can_multi_read(session->dialect, false);
     return run_sweep((Sweep){.session = session,
@@ -248,7 +247,7 @@ bool subtree_remove(Session *session, const PathList *roots, bool allow_recursiv
     for (int pass = 0; pass < MAX_REMOVAL_PASSES && (code == ZNOTEMPTY || code == ZNONODE);
          pass++) {
         path_list_clear(&nodes);
-        if (!run_sweep(find_roots) || !add_descendants(session, &nodes, error))
+        if (!run_sweep(find_roots) || !subtree_add_descendants(session, &nodes, error))
             break;
         code = remove_in_reverse(session, &nodes, error);
     }

@@ -7,6 +7,9 @@
 /* Appends the full paths of the node's children, sorted, so that a seed repeats a run. */
 bool subtree_list_children(Session *session, Bytes parent, PathList *children, Error *error);
 
+/* Appends all that lies below the nodes, each after its parent. Absent ones are fine. */
+bool subtree_add_descendants(Session *session, PathList *nodes, Error *error);
+
 /* Fails unless the node exists. */
 bool subtree_require(Session *session, Bytes path, Error *error);
 

@@ -80,10 +80,15 @@ int32_t dialect_translate_result(Opcode wanted, Opcode sent, int32_t code)
     return code;
 }
 
+bool root_name_is_system(Bytes name)
+{
+    Bytes top = text_split(&name, '/');
+    return bytes_equal(top, bytes_of("keeper")) || bytes_equal(top, bytes_of("zookeeper"));
+}
+
 bool path_is_system(Bytes path)
 {
-    Bytes rest = bytes_after(path, 1), top = text_split(&rest, '/');
-    return bytes_equal(top, bytes_of("keeper")) || bytes_equal(top, bytes_of("zookeeper"));
+    return root_name_is_system(bytes_after(path, 1));
 }
 
 const char *dialect_feature_name(Feature feature)

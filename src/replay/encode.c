@@ -137,7 +137,9 @@ static void put_write_entry(Writing *writing, const ScriptOp *op)
     writing->is_substituted |= opcode != op->opcode;
     if (opcode == op->opcode || !is_lenient) {
         put_entry(writing, opcode, op);
-    } else if (op->flags & OP_CHANGES_NOTHING) {
+        return;
+    }
+    if (op->flags & OP_CHANGES_NOTHING) {
         put_plain_entry(writing, OP_CHECK,
                         op->opcode == OP_CREATE_IF_NOT_EXISTS ? op->path : bytes_of("/"));
     } else if (op->opcode == OP_CHECK_NOT_EXISTS) { /* creating it fails just as the check would */

@@ -17,6 +17,25 @@ NodeState model_state(Node *node)
     return known->is_original ? STATE_UNKNOWN : STATE_ABSENT;
 }
 
+static void link_present(Node *node)
+{
+    Node *parent = node->parent;
+    node->previous_present = NULL;
+    node->next_present = parent->first_present;
+    if (node->next_present)
+        node->next_present->previous_present = node;
+    parent->first_present = node;
+    parent->had_children = true;
+}
+
+static void unlink_present(Node *node)
+{
+    *(node->previous_present ? &node->previous_present->next_present
+                             : &node->parent->first_present) = node->next_present;
+    if (node->next_present)
+        node->next_present->previous_present = node->previous_present;
+}
+
 static void learn(Node *node, NodeState state)
 {
     if (state == STATE_UNKNOWN || model_state(node) != STATE_UNKNOWN)
@@ -28,7 +47,7 @@ static void learn(Node *node, NodeState state)
     for (; node->state == STATE_UNKNOWN; node = node->parent) {
         node->state = STATE_PRESENT;
         node->is_initial = node->is_original = true;
-        node->parent->present_children++;
+        link_present(node);
         node->parent->needs_child = false;
     }
 }
@@ -54,13 +73,14 @@ void model_learn(const RecordedOp *op, int32_t result)
     if (needs.parent != STATE_UNKNOWN)
         learn(node->parent, needs.parent);
     learn(node, needs.node);
-    /* These succeed either way. A node taken as new could have no old children, so take it as old.
+    /* These succeed either way. A node taken as new could have no old children, so under a known
+     * parent take it as old.
      */
     bool is_lenient = op->opcode == OP_CREATE_IF_NOT_EXISTS || op->opcode == OP_TRY_REMOVE ||
                       op->opcode == OP_REMOVE_RECURSIVE;
-    if (is_lenient && result == ZOK)
-        learn(node, STATE_PRESENT);
-    if (result == ZNOTEMPTY && node->is_original && node->present_children == 0)
+    if (is_lenient && result == ZOK && node->parent)
+        learn(node, node->parent->state == STATE_PRESENT ? STATE_PRESENT : STATE_ABSENT);
+    if (result == ZNOTEMPTY && node->is_original && !node->first_present)
         node->needs_child = true;
     if (needs.node == STATE_PRESENT)
         learn_sizes(node, op);
@@ -69,7 +89,10 @@ void model_learn(const RecordedOp *op, int32_t result)
 static void put_state(Node *node, NodeState state, RecordedSession *owner)
 {
     int32_t growth = (state == STATE_PRESENT) - (node->state == STATE_PRESENT);
-    node->parent->present_children += (uint32_t)growth;
+    if (growth > 0)
+        link_present(node);
+    else if (growth < 0)
+        unlink_present(node);
     node->parent->children_added += growth;
     if (node->owner)
         node->owner->live_ephemerals--;
@@ -98,10 +121,8 @@ void model_remove(Model *model, Node *node)
 {
     if (node->needs_child)
         model_invent_child(model, node);
-    for (Node *child = node->first_child; child && node->present_children;
-         child = child->next_sibling)
-        if (child->state == STATE_PRESENT)
-            model_remove(model, child);
+    while (node->first_present)
+        model_remove(model, node->first_present);
     change(model, node, STATE_ABSENT, NULL);
 }
 
@@ -138,6 +159,7 @@ void model_commit(Model *model)
 {
     for (size_t i = 0; i < model->change_count; i++) {
         Node *node = model->changes[i].node;
+        node->was_created |= node->state == STATE_PRESENT;
         if (node->owner)
             note_ephemeral(node->owner, node);
     }
@@ -174,7 +196,7 @@ static int32_t apply_remove(Model *model, const Recorded *request, const Recorde
     bool is_recursive = op->opcode == OP_REMOVE_RECURSIVE && op->result != ZNOTEMPTY;
     int32_t result = node->state == STATE_PRESENT ? ZOK : ZNONODE;
     if (result == ZOK && !is_recursive &&
-        (node->present_children || (node->needs_child && node->is_original)))
+        (node->first_present || (node->needs_child && node->is_original)))
         result = ZNOTEMPTY;
     if (result == ZOK) {
         model_remove(model, node);

@@ -32,8 +32,9 @@ typedef struct Node {
     bool needs_child; /* was not empty, but no child of that time is known */
     bool is_invented; /* to be that child */
     bool was_set;
-    uint32_t present_children;
-    struct RecordedSession *owner; /* if ephemeral */
+    bool had_children, was_created;
+    struct Node *first_present, *next_present, *previous_present; /* its children, its siblings */
+    struct RecordedSession *owner;                                /* if ephemeral */
 
     /* For the starting tree. Negative while unknown. */
     int32_t initial_bytes, initial_children;

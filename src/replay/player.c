@@ -1,12 +1,11 @@
 #include "replay/player.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "base/memory.h"
 #include "engine/dispatch.h"
-#include "replay/encode.h"
+#include "replay/step.h"
 
 enum {
     MAX_WINDOW_BYTES = 256 << 20,
@@ -15,17 +14,6 @@ enum {
 };
 
 typedef struct Slot Slot;
-
-typedef struct Step {
-    Flight flight;
-    StepHeader header;
-    Buffer body; /* dependencies, then operations */
-    uint64_t number;
-    struct Step *next_of_slot;
-    Slot *first_waiter;
-    Encoding encoding;
-    bool is_done;
-} Step;
 
 struct Slot {
     Step sync; /* only its flight and slot are used */
@@ -67,11 +55,6 @@ static Step *step_at(const Player *player, uint64_t number)
     return &player->window[number % player->window_steps];
 }
 
-static Bytes ops_of(const Step *step)
-{
-    return bytes_after(buffer_bytes(&step->body), sizeof(uint32_t) * step->header.dependency_count);
-}
-
 static void wake(Slot *slot)
 {
     if (slot->is_queued)
@@ -87,8 +70,11 @@ static void wake(Slot *slot)
 
 static bool take_from_script(Player *player, size_t count, Bytes *taken, Error *error)
 {
-    if (!stream_fill(&player->script, count, error) || stream_window(&player->script).size < count)
-        return error_set(error, "cannot read the plan back from its temporary file");
+    if (!stream_fill(&player->script, count, error) ||
+        stream_window(&player->script).size < count) {
+        error_set(error, "cannot read the plan back from its temporary file");
+        return false;
+    }
     *taken = (Bytes){stream_window(&player->script).data, count};
     stream_consume(&player->script, count);
     return true;
@@ -207,11 +193,16 @@ static bool send_first(Player *player, Slot *slot, int64_t now_ns)
     step->flight.kind = encode_kind(step->header.opcode);
     step->flight.planned_ns = planned_ns;
     step->encoding = (Encoding){step->header.opcode, false};
-    if (is_close)
+    if (player->settings.spares_nodes && step->header.role == STEP_REPAIR &&
+        step->header.opcode == OP_REMOVE) {
+        step->header.role = STEP_HOUSEKEEPING;
+        session_send_sync(slot->session, &step->flight); /* harmless, and releases its waiters */
+    } else if (is_close) {
         dispatch_close(slot->session, &step->flight);
-    else
-        step->encoding = encode_step(&player->encoder, slot->session, &step->header, ops_of(step),
+    } else {
+        step->encoding = encode_step(&player->encoder, slot->session, &step->header, step_ops(step),
                                      &step->flight);
+    }
     session_send(slot->session);
     slot->in_flight++;
     slot->first = step->next_of_slot;
@@ -245,57 +236,6 @@ static void advance(void *self)
 
 /* ---- Results ---- */
 
-static Bytes failed_path(const Step *step)
-{
-    Cursor in = {.rest = ops_of(step)};
-    Bytes path = bytes_of("");
-    /* A substitute may have put other entries in, so then only the first path is sure to be near.
-     */
-    for (uint32_t i = 0;
-         in.rest.size && i <= (step->encoding.is_substituted ? 0 : step->flight.failed_entry); i++)
-        path = script_take_op(&in).path;
-    return path;
-}
-
-static void count_mismatch(ReplayResult *result, const Step *step)
-{
-    const Flight *flight = &step->flight;
-    result->unexpected++;
-    result->mismatches[flight->kind][error_code_index(step->header.result)]
-                      [error_code_index(flight->error)]++;
-    if (result->example_count == MAX_MISMATCH_EXAMPLES)
-        return;
-    MismatchExample *example = &result->examples[result->example_count++];
-    *example = (MismatchExample){step->header.row_number, flight->kind, step->header.result,
-                                 flight->error, ""};
-    snprintf(example->path, sizeof example->path, "%.*s", BYTES_SHOWN(failed_path(step)));
-}
-
-static Verdict judge(ReplayResult *result, Step *step)
-{
-    Flight *flight = &step->flight;
-    bool is_lost = error_code_is_session_fault(flight->error);
-    result->repairs += step->header.role == STEP_REPAIR;
-    flight->error =
-        dialect_translate_result(step->header.opcode, step->encoding.sent, flight->error);
-    if (!flight->measured)
-        return is_lost ? VERDICT_ERROR : VERDICT_SUCCESS;
-    result->requests++;
-    result->substituted += step->encoding.is_substituted;
-    if (is_lost)
-        return VERDICT_ERROR;
-    if (step->header.latency_us >= 0)
-        histogram_record(&result->recorded_latency[flight->kind], (uint64_t)step->header.latency_us,
-                         1);
-    if (step->header.result == NO_RESULT)
-        return VERDICT_SUCCESS;
-    result->checked++;
-    if (flight->error == step->header.result)
-        return VERDICT_SUCCESS;
-    count_mismatch(result, step);
-    return VERDICT_UNEXPECTED;
-}
-
 static Verdict settle(void *self, Flight *flight, Error *error)
 {
     (void)error;
@@ -324,14 +264,7 @@ static Verdict settle(void *self, Flight *flight, Error *error)
         waiter->is_queued = false;
         wake(waiter);
     }
-    return judge(player->result, step);
-}
-
-static void describe(const Flight *flight, Buffer *out)
-{
-    const Step *step = (const Step *)flight;
-    buffer_printf(out, "%s %.*s (row %llu)", op_kind_name(flight->kind),
-                  BYTES_SHOWN(failed_path(step)), (unsigned long long)step->header.row_number);
+    return step_judge(player->result, step);
 }
 
 /* ---- Life cycle ---- */
@@ -428,6 +361,8 @@ void player_destroy(Player *player)
 
 RequestSource player_source(Player *player)
 {
-    return (RequestSource){
-        .self = player, .scheduler = &player->scheduler, .settle = settle, .describe = describe};
+    return (RequestSource){.self = player,
+                           .scheduler = &player->scheduler,
+                           .settle = settle,
+                           .describe = step_describe};
 }

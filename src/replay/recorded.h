@@ -17,6 +17,7 @@ typedef struct RecordedSession {
     bool is_being_planned;
     struct Recorded *deferred_close;
     Node **ephemerals; /* that it has owned; check each one's `owner` */
+    Node *anchor;      /* no path: others read it when they remove one, and its Close changes it */
     size_t ephemeral_count, ephemeral_capacity, live_ephemerals;
 
     bool has_slot;

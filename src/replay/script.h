@@ -15,8 +15,8 @@
 
 typedef enum {
     STEP_REQUEST,
-    STEP_REPAIR,    /* unmeasured and counted */
-    STEP_RETIREMENT /* an unmeasured Close that frees the slot of a finished session */
+    STEP_REPAIR,      /* unmeasured and counted */
+    STEP_HOUSEKEEPING /* unmeasured, such as a Close that frees the slot of a finished session */
 } StepRole;
 
 /* Followed by the dependencies, each a uint32_t distance back, and then the operations. */

@@ -12,6 +12,7 @@ enum {
 };
 
 typedef struct Slot {
+    int64_t last_offset_us;
     uint64_t awaited_step; /* by the open step; 0 for none */
     uint32_t next_free;
 } Slot;
@@ -154,12 +155,28 @@ static void write_out(ScriptWriter *writer)
     writer->out.size = 0;
 }
 
+/* A step is not due before what it must follow, or the plan's own waits would count as latency. */
+static void settle_offset(ScriptWriter *writer)
+{
+    size_t window = writer->script->window_steps;
+    if (!writer->offsets_us)
+        writer->offsets_us = memory_zeroed(window, sizeof *writer->offsets_us);
+    Slot *slot = &writer->slots[writer->header.slot];
+    int64_t offset_us = clock_later(writer->header.offset_us, slot->last_offset_us);
+    for (size_t i = 0; i < writer->awaited_count; i++)
+        offset_us = clock_later(
+            offset_us, writer->offsets_us[writer->slots[writer->awaited[i]].awaited_step % window]);
+    writer->header.offset_us = slot->last_offset_us =
+        writer->offsets_us[open_step(writer) % window] = offset_us;
+}
+
 void script_writer_end(ScriptWriter *writer, RecordedSession *session)
 {
     StepHeader *header = &writer->header;
     header->dependency_count = (uint32_t)writer->awaited_count;
     header->bytes =
         (uint32_t)(sizeof *header + sizeof(uint32_t) * writer->awaited_count + writer->ops.size);
+    settle_offset(writer);
     buffer_append(&writer->out, (Bytes){(const uint8_t *)header, sizeof *header});
     for (size_t i = 0; i < writer->awaited_count; i++) {
         uint64_t *step = &writer->slots[writer->awaited[i]].awaited_step;
@@ -183,6 +200,7 @@ bool script_writer_finish(ScriptWriter *writer, Error *error)
     free(writer->slots);
     free(writer->awaited);
     free(writer->readings);
+    free(writer->offsets_us);
     if (writer->failed)
         *error = writer->error;
     return !writer->failed;

@@ -22,6 +22,8 @@ typedef struct {
     uint32_t *awaited; /* the slots that the open step depends on */
     size_t awaited_count, awaited_capacity;
 
+    int64_t *offsets_us; /* of the last window of steps, by their number */
+
     struct Reading *readings; /* a ring with running indexes from 1 */
     size_t reading_capacity;
     uint64_t oldest_reading, reading_count;

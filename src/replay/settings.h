@@ -10,6 +10,7 @@ typedef struct {
     Bytes prefix;         /* empty, or like "/a/b"; owned by the config */
     size_t max_in_flight; /* on one session */
     size_t window_steps;
+    bool spares_nodes; /* in place, a repair must not remove what the log itself does not */
 } ReplaySettings;
 
 /* Faults go to the config. */

@@ -48,9 +48,17 @@ static bool check_not_live(const Site *site, Session *session, const PathList *p
 
 static bool check_in_place(Site *site, const StartTree *tree, Session *session, Error *error)
 {
-    return check_not_live(site, session, &tree->paths, &site->missing_nodes, error) &&
-           (site->is_forced ||
-            check_not_live(site, session, &tree->latecomers, &(uint64_t){0}, error));
+    if (!check_not_live(site, session, &tree->paths, &site->missing_nodes, error))
+        return false;
+    if (site->is_forced)
+        return true;
+    PathList doomed = {0};
+    path_list_add_all(&doomed, &tree->cleared);
+    bool ok = check_not_live(site, session, &tree->latecomers, &(uint64_t){0}, error) &&
+              subtree_add_descendants(session, &doomed, error) &&
+              check_not_live(site, session, &doomed, &(uint64_t){0}, error);
+    path_list_free(&doomed);
+    return ok;
 }
 
 /* Only the prefix and what the setup made can be there already. */
@@ -84,9 +92,9 @@ static void claim(const Site *site, const StartTree *tree, const PathList *exist
             path_list_add(to_remove, level);
         return;
     }
-    for (size_t i = 0; i < tree->roots.count; i++)
-        if (!is_covered(site->setup_roots, path_list_get(&tree->roots, i)))
-            path_list_add(to_remove, path_list_get(&tree->roots, i));
+    for (size_t i = 0; i < tree->own_roots.count; i++)
+        if (!is_covered(site->setup_roots, path_list_get(&tree->own_roots, i)))
+            path_list_add(to_remove, path_list_get(&tree->own_roots, i));
 }
 
 static bool create_tree(Site *site, const StartTree *tree, Session *session,

@@ -70,7 +70,8 @@ static bool add_op(Spool *spool, Recorded *request, const LogRow *row, int32_t r
                        .effect = (uint8_t)effect,
                        .has_watch = row->has_watch,
                        .is_ephemeral = effect == EFFECT_CREATE && row->is_ephemeral,
-                       .is_sequential = effect == EFFECT_CREATE && row->is_sequential,
+                       .is_sequential = effect == EFFECT_CREATE && row->is_sequential &&
+                                        row->op_num != OP_CREATE_IF_NOT_EXISTS,
                        .has_version = row_has(row, COLUMN_VERSION) && row->version != -1};
     if (op->is_sequential && row->path_created.size == row->path.size + SEQUENCE_DIGITS &&
         bytes_start_with(row->path_created, row->path))

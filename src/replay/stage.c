@@ -4,19 +4,17 @@
 
 #include "base/clock.h"
 
-/* No session times out sooner. */
+/* No session times out sooner, and by default none later. */
 #define MIN_EXPIRY_US INT64_C(500000)
+#define MAX_EXPIRY_US INT64_C(120000000)
 
 /* ---- Rehearsing ---- */
 
 static Node *first_present_child(Stage *stage, Node *parent)
 {
-    if (parent->present_children == 0)
+    if (!parent->first_present)
         model_invent_child(&stage->model, parent);
-    Node *child = parent->first_child;
-    while (child && child->state != STATE_PRESENT)
-        child = child->next_sibling;
-    return child;
+    return parent->first_present;
 }
 
 static Obstacle find_obstacle(Stage *stage, const RecordedOp *op, int32_t wanted, int32_t got)
@@ -52,8 +50,16 @@ Obstacle stage_rehearse(Stage *stage, const Recorded *request)
 
 static void end_step(Stage *stage, RecordedSession *session)
 {
-    for (size_t i = 0; i < stage->model.change_count; i++)
-        script_writer_change(&stage->writer, stage->model.changes[i].node);
+    for (size_t i = 0; i < stage->model.change_count; i++) {
+        const Change *change = &stage->model.changes[i];
+        script_writer_change(&stage->writer, change->node);
+        if (!change->owner || change->owner == session)
+            continue;
+        /* The owner's Close would take the node away too, so it must come after this. */
+        if (!change->owner->anchor)
+            change->owner->anchor = arena_alloc(&stage->model.nodes->arena, sizeof(Node));
+        script_writer_read(&stage->writer, change->owner->anchor);
+    }
     model_commit(&stage->model);
     script_writer_end(&stage->writer, session);
 }
@@ -66,6 +72,8 @@ static void write_close(Stage *stage, RecordedSession *session, const Recorded *
         if (session->ephemerals[i]->owner == session)
             model_remove(&stage->model, session->ephemerals[i]);
     session->ephemeral_count = 0;
+    if (session->anchor)
+        script_writer_change(&stage->writer, session->anchor);
     end_step(stage, session);
 }
 
@@ -86,7 +94,7 @@ static void find_slot(Stage *stage, const RecordedSession *session, const Record
         RecordedSession *finished = stage->first_finished;
         stage->first_finished = finished->next_finished;
         if (finished->has_slot && finished->live_ephemerals == 0 && !finished->deferred_close)
-            write_close(stage, finished, cause, STEP_RETIREMENT);
+            write_close(stage, finished, cause, STEP_HOUSEKEEPING);
     }
 }
 
@@ -99,6 +107,7 @@ static void note_planned(Stage *stage, const Recorded *request)
         session;
     stage->last_finished = session;
     int64_t end_us = request->request_us + (session->ended_abruptly ? 1 : MIN_EXPIRY_US);
+    stage->last_end_us = clock_later(stage->last_end_us, end_us);
     stage->first_end_us = stage->first_end_us ? clock_earlier(stage->first_end_us, end_us) : end_us;
 }
 
@@ -196,14 +205,14 @@ static void write_repair(Stage *stage, const Recorded *cause, Node *node, Opcode
 
 /*
  * An ephemeral node from before the recording looks like any other until it vanishes for good.
- * That is believed if its siblings are ephemeral, or if some session has ended by then.
+ * That is believed if its siblings are ephemeral, or if some session has just ended.
  */
 static bool may_be_expired_ephemeral(const Stage *stage, const Recorded *request, const Node *node)
 {
-    bool has_a_session_ended =
-        stage->first_end_us &&
-        stage->first_end_us <= clock_later(request->request_us, request->response_us);
-    return node->is_original && !node->first_child &&
+    int64_t now_us = clock_later(request->request_us, request->response_us);
+    bool has_a_session_ended = stage->first_end_us && stage->first_end_us <= now_us &&
+                               now_us - stage->last_end_us <= MAX_EXPIRY_US;
+    return node->is_original && !node->had_children &&
            node->last_seen_at_start <= request->position &&
            (node->parent->holds_ephemerals || has_a_session_ended);
 }
@@ -222,7 +231,7 @@ bool stage_repair(Stage *stage, const Recorded *request, Obstacle obstacle)
         write_deferred_close(stage, owner, request->request_us);
     } else if (owner && owner->unplanned == 0) { /* it has expired */
         write_close(stage, owner, request, STEP_REPAIR);
-    } else if (node->state == STATE_PRESENT && node->present_children == 0 &&
+    } else if (node->state == STATE_PRESENT && !node->first_present &&
                (node->is_in_doubt || node->is_invented ||
                 may_be_expired_ephemeral(stage, request, node))) {
         write_repair(stage, request, node, OP_REMOVE);

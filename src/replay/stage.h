@@ -13,7 +13,7 @@ typedef struct {
     ScriptWriter writer;
     Buffer helpers;
     RecordedSession *first_finished, *last_finished; /* whose slots could be freed */
-    int64_t first_end_us; /* since when some session is known to be over; 0 for none yet */
+    int64_t first_end_us, last_end_us; /* of the sessions known to be over; 0 for none yet */
 } Stage;
 
 /* What keeps a request from its recorded result. */

@@ -63,6 +63,10 @@ void start_tree_build(StartTree *tree, Spool *spool, Bytes prefix)
         buffer_append(&path, node_path(node));
         if (node->parent == root)
             path_list_add(&tree->roots, buffer_bytes(&path));
+        if (node->parent == root && (node->is_initial || node->was_created))
+            path_list_add(&tree->own_roots, buffer_bytes(&path));
+        if (node->is_cleared && !node_is_ever_cleared(node->parent))
+            path_list_add(&tree->cleared, buffer_bytes(&path));
         if (!node->is_initial) {
             path_list_add(&tree->latecomers, buffer_bytes(&path));
             continue;
@@ -78,6 +82,8 @@ void start_tree_free(StartTree *tree)
 {
     path_list_free(&tree->paths);
     path_list_free(&tree->roots);
+    path_list_free(&tree->own_roots);
+    path_list_free(&tree->cleared);
     path_list_free(&tree->latecomers);
     free(tree->nodes);
     *tree = (StartTree){0};

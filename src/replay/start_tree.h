@@ -16,6 +16,8 @@ typedef struct {
     size_t node_capacity, prefix_levels;
     PathList roots; /* the top nodes that the log mentions, be they there at the start or not */
     PathList latecomers; /* what else it mentions, to look for live sessions in */
+    PathList own_roots;  /* those of the roots that preparing or playing creates */
+    PathList cleared;    /* what a RemoveRecursive names, with whatever is really below it */
     int64_t root_counter;
 } StartTree;
 

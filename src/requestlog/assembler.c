@@ -78,7 +78,9 @@ static bool read_group(Assembler *assembler, Error *error)
 /* No replay may change the root or the server's own nodes. */
 static SkipReason examine_path(const LogRow *row)
 {
-    if (row->path.size == 0 || row->path.data[0] != '/')
+    Bytes path = row->path;
+    if (path.size == 0 || path.data[0] != '/' || memmem(path.data, path.size, "//", 2) ||
+        (path.size > 1 && path.data[path.size - 1] == '/' && !row->is_sequential))
         return SKIP_BAD_PATH;
     Effect effect = operation_effect(row->op_num);
     if (effect < EFFECT_CREATE || effect > EFFECT_REMOVE)

@@ -59,8 +59,14 @@ Column column_from_name(Bytes name)
     const uint8_t *dot = name.size ? memchr(name.data, '.', name.size) : NULL;
     if (dot)
         name = bytes_after(name, (size_t)(dot + 1 - name.data));
+    char key[32];
+    if (name.size > sizeof key)
+        return COLUMN_IGNORED;
+    for (size_t i = 0; i < name.size; i++) /* as in "Session Id" */
+        key[i] = (char)(name.data[i] == ' ' || name.data[i] == '-' ? '_' : name.data[i]);
     Column column = 0;
-    while (column < COLUMN_COUNT && !text_is_word(name, COLUMNS[column].name))
+    while (column < COLUMN_COUNT &&
+           !text_is_word((Bytes){(const uint8_t *)key, name.size}, COLUMNS[column].name))
         column++;
     return column;
 }

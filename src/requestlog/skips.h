@@ -26,7 +26,7 @@ static const struct {
     [SKIP_CUT] = {"cut", "cut by the edge of the window"},
     [SKIP_UNSUPPORTED] = {"unsupported_operation",
                           "unsupported operation, which a log cannot describe"},
-    [SKIP_BAD_PATH] = {"bad_path", "bad path: it must start with /"},
+    [SKIP_BAD_PATH] = {"bad_path", "bad path: it must start with / and have no empty part"},
     [SKIP_REPEATED] = {"repeated", "repeated in overlapping exports"},
     [SKIP_SYSTEM_WRITE] = {"system_write", "a write to /, /keeper or /zookeeper"},
 };

@@ -54,7 +54,7 @@ Output output_read(Config *config)
     output.path = config_string(file, NULL);
     if (output.path && strcmp(output.path, "-") == 0)
         return (Output){.to_stdout = true};
-    if (file)
+    if (file && output.path)
         check_file(&output, file);
     return output;
 }

@@ -79,9 +79,9 @@ bool replay_job_prepare(ReplayJob *job, Session *session, PathList *roots, Error
                  .creates_tree = !job->flags.no_prepare,
                  .is_forced = job->flags.force};
     bool ok = site_prepare(&site, tree, session, &ours, error);
-    for (size_t i = 0; i < ours.count; i++)
-        path_list_add(roots, path_list_get(&ours, i));
+    path_list_add_all(roots, &ours);
     path_list_free(&ours);
+    job->settings.spares_nodes = site.is_in_place && !site.is_forced;
     job->result->is_in_place = site.is_in_place;
     job->result->prepared_nodes = site.prepared_nodes;
     job->result->missing_nodes = site.missing_nodes;

@@ -78,8 +78,7 @@ static bool create_test_data(Run *run, Session *session, Error *error)
 {
     const Workload *workload = &run->job->workload;
     log_line("---- Creating test data ----");
-    for (size_t i = 0; i < run->job->roots.count; i++)
-        path_list_add(&run->own_roots, path_list_get(&run->job->roots, i));
+    path_list_add_all(&run->own_roots, &run->job->roots);
     if (!subtree_remove(session, &run->job->roots, workload->setup.allow_remove_recursive, error) ||
         !setup_tree_create(&workload->setup, workload->seed, session, error))
         return error_prefix(error, "setup");

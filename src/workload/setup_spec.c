@@ -27,13 +27,6 @@ bool setup_spec_covers_parent(const SetupSpec *spec, Bytes path)
     return false;
 }
 
-bool setup_root_is_reserved(Bytes name)
-{
-    Bytes first_part = text_split(&name, '/');
-    return bytes_equal(first_part, bytes_of("zookeeper")) ||
-           bytes_equal(first_part, bytes_of("keeper"));
-}
-
 /* People write "/name" as often as "name". */
 static Bytes without_outer_slashes(Bytes name)
 {
@@ -55,7 +48,7 @@ static void read_constant_name(SetupNode *node, SetupNode *parent, ConfigNode *k
                                : "a node's name must not be empty");
     else if (fault)
         config_reject(key, "'%.*s' cannot be a node's name: %s", BYTES_SHOWN(name), fault);
-    else if (is_root && setup_root_is_reserved(name))
+    else if (is_root && root_name_is_system(name))
         config_reject(key,
                       "/%.*s is reserved for the server and must not be wiped; choose another root",
                       BYTES_SHOWN(name));

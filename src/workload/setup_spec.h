@@ -31,6 +31,3 @@ bool setup_node_has_constant_child(const SetupNode *node, Bytes name);
 
 /* Whether the path lies below a root that has a constant name. */
 bool setup_spec_covers_parent(const SetupSpec *spec, Bytes path);
-
-/* Whether a root of that name would wipe the server's own nodes. */
-bool setup_root_is_reserved(Bytes name);

@@ -29,7 +29,7 @@ static bool append_name(Walk *walk, const SetupNode *parent, const SetupNode *no
         Bytes name = {room, length};
         if (name_sequence_next(names, random, room, length) &&
             !setup_node_has_constant_child(parent, name) &&
-            !(parent == &walk->spec->top && setup_root_is_reserved(name))) {
+            !(parent == &walk->spec->top && root_name_is_system(name))) {
             walk->path.size += length;
             return true;
         }

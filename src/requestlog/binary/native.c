@@ -23,11 +23,11 @@ static bool native_recognises(Bytes head)
     Cursor cursor = {.rest = head};
     uint64_t column_count, row_count;
     do {
-        column_count = cursor_varint(&cursor);
-        row_count = cursor_varint(&cursor);
+        column_count = cursor_leb128(&cursor);
+        row_count = cursor_leb128(&cursor);
     } while (column_count == 0 && row_count == 0 && !cursor.failed);
-    return column_count && field_name_is_plausible(cursor_string(&cursor)) &&
-           type_is_plausible(cursor_string(&cursor));
+    return column_count && field_name_is_plausible(cursor_sized(&cursor)) &&
+           type_is_plausible(cursor_sized(&cursor));
 }
 
 static bool scan_column(NativeReader *reader, Scanner *scanner, ColumnSet *seen)

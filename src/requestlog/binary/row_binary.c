@@ -22,11 +22,11 @@ typedef struct {
 static bool starts_with_header(Bytes bytes)
 {
     Cursor cursor = {.rest = bytes};
-    uint64_t field_count = cursor_varint(&cursor);
+    uint64_t field_count = cursor_leb128(&cursor);
     for (uint64_t i = 0; i < field_count; i++)
-        if (!field_name_is_plausible(cursor_string(&cursor)))
+        if (!field_name_is_plausible(cursor_sized(&cursor)))
             return false;
-    return field_count && type_is_plausible(cursor_string(&cursor));
+    return field_count && type_is_plausible(cursor_sized(&cursor));
 }
 
 OFF_PATH static bool read_header(RowBinaryReader *reader, Error *error)

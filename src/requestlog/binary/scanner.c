@@ -1,18 +1,5 @@
 #include "requestlog/binary/scanner.h"
 
-uint64_t cursor_varint(Cursor *cursor)
-{
-    uint64_t value;
-    size_t length = varint_decode(cursor->rest, &value);
-    cursor_take(cursor, length ? length : SIZE_MAX);
-    return length ? value : 0;
-}
-
-Bytes cursor_string(Cursor *cursor)
-{
-    return cursor_take(cursor, cursor_varint(cursor));
-}
-
 bool scanner_require(Scanner *scanner, uint64_t count)
 {
     if (count > scanner->max_bytes - scanner->offset)

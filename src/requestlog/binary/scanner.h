@@ -28,10 +28,6 @@ static inline size_t varint_decode(Bytes bytes, uint64_t *value)
     return 0;
 }
 
-/* For bytes that are all at hand. These fail as the other cursor functions do. */
-uint64_t cursor_varint(Cursor *cursor);
-Bytes cursor_string(Cursor *cursor);
-
 /* Makes `count` more bytes available, or fails because of the limit or the file's end. */
 bool scanner_require(Scanner *scanner, uint64_t count);
 bool scan_long_varint(Scanner *scanner, uint64_t *value);
