@@ -119,11 +119,21 @@ static void choose_name(NodeTable *nodes, RecordedOp *op, int64_t number)
         !parent->has_named_number && parent->parent && !node_is_ever_cleared(parent);
 }
 
+/* Below a parent that the log has created, it is known whether the node was there. */
+static bool surely_creates(const RecordedOp *op)
+{
+    const Node *parent = op->node->parent;
+    return op->effect == EFFECT_CREATE && (op->opcode != OP_CREATE_IF_NOT_EXISTS ||
+                                           (parent && op->node->born_at < parent->born_at));
+}
+
 void counters_name_creates(NodeTable *nodes, Recorded *request)
 {
     bool takes_effect = recorded_takes_effect(request);
     for (RecordedOp *op = request->ops; op < request->ops + request->op_count; op++) {
-        if (op->effect != EFFECT_CREATE || op->opcode == OP_CREATE_IF_NOT_EXISTS)
+        if (op->effect == EFFECT_REMOVE && takes_effect)
+            op->node->born_at = 0;
+        if (!surely_creates(op))
             continue;
         if (op->is_sequential && takes_effect) {
             Counter *counter = parent_of_template(op->node)->counter;
@@ -133,9 +143,12 @@ void counters_name_creates(NodeTable *nodes, Recorded *request)
         } else if (op->is_sequential) { /* it will be rolled back, so any free name will do */
             choose_name(nodes, op, NUMBER_LIMIT - 1 - (op - request->ops));
         }
-        if (takes_effect && op->node->parent && op->node->parent->counter)
+        if (!takes_effect)
+            continue;
+        op->node->born_at = request->position;
+        if (op->node->parent && op->node->parent->counter)
             op->node->parent->counter->next++;
-        if (takes_effect && op->node->counter)
+        if (op->node->counter)
             op->node->counter->next = 0;
     }
 }

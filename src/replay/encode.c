@@ -139,7 +139,8 @@ static void put_write_entry(Writing *writing, const ScriptOp *op)
         put_entry(writing, opcode, op);
         return;
     }
-    if (op->flags & OP_CHANGES_NOTHING) {
+    if (op->flags & OP_CHANGES_NOTHING ||
+        (op->opcode == OP_CHECK_NOT_EXISTS && op->helpers.size == 0)) {
         put_plain_entry(writing, OP_CHECK,
                         op->opcode == OP_CREATE_IF_NOT_EXISTS ? op->path : bytes_of("/"));
     } else if (op->opcode == OP_CHECK_NOT_EXISTS) { /* creating it fails just as the check would */

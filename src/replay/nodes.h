@@ -22,6 +22,7 @@ typedef struct Node {
     bool is_cleared;       /* some RemoveRecursive names it */
     bool is_created;       /* by some request surveyed so far */
     struct Counter *counter;
+    uint64_t born_at; /* the request that last created it, while names are chosen; else 0 */
     uint64_t last_seen_at_start; /* the last request to find it before any has created it */
 
     /* The model: the tree as the replay will have left it after the requests planned so far. */

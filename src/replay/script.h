@@ -49,7 +49,8 @@ typedef struct {
     Bytes path, data;
     /*
      * Sized paths for servers that lack the opcode. For RemoveRecursive, the descendants, deepest
-     * first; for CheckNotExists, the first node on the way down that should be absent.
+     * first; for CheckNotExists, the first node on the way down that should be absent, if one could
+     * be created there.
      */
     Bytes helpers;
 } ScriptOp;

@@ -118,6 +118,13 @@ static Node *topmost_absent(Node *node)
     return node;
 }
 
+/* Nothing can be created below an ephemeral node, and so nothing can be there. */
+static bool can_be_probed(Node *node)
+{
+    const Node *parent = topmost_absent(node)->parent;
+    return !node->is_system && !(parent && parent->owner);
+}
+
 /* Applies the op to the model, and tells a server that lacks its opcode what that came to. */
 static int32_t write_op(Stage *stage, const Recorded *request, const RecordedOp *op,
                         bool is_reached)
@@ -134,14 +141,16 @@ static int32_t write_op(Stage *stage, const Recorded *request, const RecordedOp 
                                : result == ZOK && model->change_count == changes_before;
 
     stage->helpers.size = 0;
-    if (op->opcode == OP_CHECK_NOT_EXISTS) {
+    if (op->opcode == OP_CHECK_NOT_EXISTS && can_be_probed(node)) {
         buffer_put_sized(&stage->helpers, node_path(topmost_absent(node)));
         script_writer_change(&stage->writer,
                              topmost_absent(node)); /* its substitute makes it for a moment */
     }
     for (size_t i = changes_before;
-         op->opcode == OP_REMOVE_RECURSIVE && i + 1 < model->change_count; i++)
+         op->opcode == OP_REMOVE_RECURSIVE && i + 1 < model->change_count; i++) {
         buffer_put_sized(&stage->helpers, node_path(model->changes[i].node));
+        script_writer_change(&stage->writer, model->changes[i].node); /* even if rolled back */
+    }
     int flags = op->has_watch * OP_WATCHES | op->is_ephemeral * OP_EPHEMERAL |
                 op->is_sequential * OP_SEQUENTIAL | fails_by_design * OP_FAILS_BY_DESIGN |
                 node->is_system * OP_IS_SYSTEM | (op->result == ZOK) * OP_FINDS_NODE |
