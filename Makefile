@@ -56,7 +56,7 @@ fuzz:
 	@cd build/fuzz && for name in $(basename $(notdir $(wildcard tests/fuzz/fuzz_*.c))); do \
 		mkdir -p corpus/$$name && \
 		tests/fuzz/$$name -max_total_time=$(FUZZ_SECONDS) -verbosity=0 -print_final_stats=1 \
-			corpus/$$name || exit 1; \
+			-max_len=40000 corpus/$$name $(CURDIR)/tests/data || exit 1; \
 	done
 
 bench:
