@@ -48,6 +48,11 @@ void link_close(Link *link)
     link->state = LINK_CLOSED;
 }
 
+static bool is_hangup(int code)
+{
+    return code == ECONNRESET || code == EPIPE;
+}
+
 static void fail(Link *link, const char *reason)
 {
     link->hung_up |= !reason;
@@ -125,6 +130,12 @@ static void finish_connecting(Link *link)
     int code = 0;
     if (getsockopt(link->fd, SOL_SOCKET, SO_ERROR, &code, &(socklen_t){sizeof code}))
         code = errno;
+    if (is_hangup(code)) { /* it accepted, and was gone before we looked */
+        link->state = LINK_OPEN;
+        link->reached_server = true;
+        fail(link, NULL);
+        return;
+    }
     if (code) {
         link_close(link);
         code = start_connecting(link, code);
@@ -172,7 +183,7 @@ static void read_plain(Link *link)
     ssize_t count = recv(link->fd, buffer, IO_LOOP_READ_BYTES, 0);
     if (count > 0)
         link->handler->on_bytes(link->owner, (Bytes){buffer, (size_t)count});
-    else if (count == 0 || errno == ECONNRESET)
+    else if (count == 0 || is_hangup(errno))
         fail(link, NULL);
     else if (errno != EAGAIN && errno != EINTR)
         fail(link, strerror(errno));
