@@ -193,11 +193,10 @@ static void give_up_if_cut_off(Control *control, int64_t now_ns)
         control_is_stopping(control))
         return;
     Error error;
-    error_set(
-        &error,
-        "a session cannot be opened and no server has answered for %d s; with a time limit the run "
-        "would wait that out",
-        MAX_CUT_OFF_SECONDS);
+    error_set(&error,
+              "a session cannot be opened, and no server has answered for %d s; to wait for "
+              "longer, set a time limit",
+              MAX_CUT_OFF_SECONDS);
     control_fail(control, &error);
 }
 
