@@ -1,5 +1,6 @@
 """Starts real servers on loopback for the demo, the tests and the benchmarks."""
 
+import contextlib
 import json
 import signal
 import socket
@@ -7,7 +8,7 @@ import subprocess
 import time
 from pathlib import Path
 from types import TracebackType
-from typing import Any, Mapping, Optional, Sequence, TypeVar
+from typing import Any, Iterator, Mapping, Optional, Sequence, TypeVar
 
 # Debian's zookeeper.jar leaves netty-codec off its class path, and TLS needs it.
 CLASS_PATH = ":".join(
@@ -127,10 +128,11 @@ class ZooKeeper(Server):
         self.wait_until_serving()
 
 
-def ensemble_members(
+@contextlib.contextmanager
+def running_ensemble(
     folder: Path, size: int = 3, settings: Optional[Mapping[str, object]] = None
-) -> list[ZooKeeper]:
-    """Members that are not yet running: launch them all, then wait for each."""
+) -> Iterator[list[ZooKeeper]]:
+    """Members that all serve during the block."""
     ports = free_ports(3 * size)
     shared: dict[str, object] = {"tickTime": 500, "initLimit": 20, "syncLimit": 10}
     for index in range(size):
@@ -140,7 +142,13 @@ def ensemble_members(
         member = ZooKeeper(folder / str(index), {**shared, **(settings or {})}, ports[3 * index])
         (member.folder / "myid").write_text(f"{index + 1}\n")
         members.append(member)
-    return members
+    with contextlib.ExitStack() as running:
+        for member in members:  # none serves until a quorum runs
+            running.callback(member.kill)
+            member.launch()
+        for member in members:
+            member.wait_until_serving()
+        yield members
 
 
 class NullServer(Server):

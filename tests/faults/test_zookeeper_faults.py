@@ -1,6 +1,5 @@
 """Real ZooKeepers that die, freeze, restart and enforce their limits."""
 
-import contextlib
 import resource
 import signal
 import subprocess
@@ -9,7 +8,7 @@ import time
 import pytest
 
 from harness import connect, wait_until
-from servers import ZooKeeper, ensemble_members, free_ports
+from servers import ZooKeeper, free_ports, running_ensemble
 from small_load import ROOT, sets_of, wait_for_service, workload
 
 
@@ -21,13 +20,7 @@ def own_server(tmp_path):
 
 @pytest.fixture
 def ensemble(tmp_path):
-    members = ensemble_members(tmp_path / "ensemble")
-    with contextlib.ExitStack() as running:
-        for member in members:
-            running.callback(member.kill)
-            member.launch()
-        for member in members:
-            member.wait_until_serving()
+    with running_ensemble(tmp_path / "ensemble") as members:
         yield members
 
 

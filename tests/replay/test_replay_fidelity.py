@@ -10,7 +10,7 @@ from recorder import record
 from replaying import (
     EXAMPLE, RAW_SAMPLE, SAMPLE, SAMPLE_CHECKED, assert_faithful, fidelity, top_level,
 )
-from servers import ensemble_members
+from servers import running_ensemble
 
 
 @pytest.mark.threaded
@@ -50,13 +50,8 @@ def test_a_fresh_recording_with_races_and_crashes(replay, zookeeper, tmp_path):
 
 
 def test_the_sample_across_an_ensemble(replay, tmp_path):
-    members = ensemble_members(tmp_path / "ensemble", settings={"forceSync": "no"})
-    with contextlib.ExitStack() as running:
-        for member in members:
-            running.callback(member.kill)
-            member.launch()
-        for member in members:
-            member.wait_until_serving()
+    ensemble = running_ensemble(tmp_path / "ensemble", settings={"forceSync": "no"})
+    with ensemble as members, contextlib.ExitStack() as running:
         result = replay(members[0], SAMPLE, "-h", members[1].host, "-h", members[2].host)
         assert result.json["replay"]["checked"] == SAMPLE_CHECKED
         assert fidelity(result) >= 0.995
