@@ -304,7 +304,7 @@ HOT_PATH static void on_bytes(void *owner, Bytes received)
             lose(session, error.text);
         } else if (event == CHANNEL_WATCH_EVENT) {
             if (session->handler->on_watch_event)
-                session->handler->on_watch_event(session, now_ns);
+                session->handler->on_watch_event(session, reply.body, now_ns);
         } else if (reply.opcode == OP_CLOSE) {
             finish_closing(session, &reply, now_ns);
         } else if (is_own_request(&reply)) {

@@ -19,7 +19,7 @@ typedef struct Session Session;
 typedef struct {
     void (*on_ready)(Session *session);
     void (*on_reply)(Session *session, const Reply *reply, int64_t now_ns);
-    void (*on_watch_event)(Session *session, int64_t now_ns);
+    void (*on_watch_event)(Session *session, Bytes body, int64_t now_ns);
     /* Comes before the error replies to what was pending. `failure` says why. */
     void (*on_lost)(Session *session, bool was_ready, int64_t now_ns);
 } SessionHandler;

@@ -35,7 +35,7 @@ static void open_workers(Engine *engine, uint64_t seed)
             worker->state = control->source->self;
             continue;
         }
-        worker->state = control->source->open_worker(control->source->self, index);
+        worker->state = control->source->workers[index];
         worker->session_choice = random_stream(seed, STREAM_SESSION_CHOICE, index);
         worker->flights =
             memory_isolated(control->settings.pipeline_depth, control->source->flight_bytes);
@@ -55,7 +55,7 @@ static void close_workers(Engine *engine)
         Worker *worker = &engine->workers[index];
         for (size_t i = 0; i < control->settings.pipeline_depth; i++)
             control->source->release_flight(flight_at(engine, worker, i));
-        control->source->close_worker(worker->state);
+
         free(worker->flights);
     }
     free(engine->workers);

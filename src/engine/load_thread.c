@@ -151,10 +151,21 @@ HOT_PATH static void on_reply(Session *session, const Reply *reply, int64_t now_
     }
 }
 
-static void on_watch_event(Session *session, int64_t now_ns)
+static void on_watched_reply(Session *session, const Reply *reply, int64_t now_ns)
+{
+    LoadThread *thread = ((Seat *)session->owner)->thread;
+    const WatchTimer *timer = thread->control->source->watch_timer;
+    timer->on_reply(timer->self, session, reply, &thread->tally);
+    on_reply(session, reply, now_ns);
+}
+
+static void on_watch_event(Session *session, Bytes body, int64_t now_ns)
 {
     LoadThread *thread = ((Seat *)session->owner)->thread;
     thread->tally.watches_fired += now_ns >= thread->control->measure_from_ns;
+    const WatchTimer *timer = thread->control->source->watch_timer;
+    if (timer)
+        timer->on_event(timer->self, session, body, now_ns, &thread->tally);
 }
 
 /* ---- Sessions coming and going ---- */
@@ -347,11 +358,14 @@ void load_thread_free(LoadThread *thread, IoLoop *home)
 
 void load_thread_add_session(LoadThread *thread, Session *session)
 {
-    static const SessionHandler HANDLER = {on_ready, on_reply, on_watch_event, on_lost};
+    static const SessionHandler HANDLER = {on_ready, on_reply, on_watch_event, on_lost},
+                                WATCHED_HANDLER = {on_ready, on_watched_reply, on_watch_event,
+                                                   on_lost};
     Seat *seat = &thread->seats[thread->seat_count++];
     *seat = (Seat){.thread = thread, .session = session};
     session_move(session, &thread->loop);
-    session_set_handler(session, &HANDLER, seat);
+    session_set_handler(session, thread->control->source->watch_timer ? &WATCHED_HANDLER : &HANDLER,
+                        seat);
     if (session->state == SESSION_READY)
         add_live(seat);
 }

@@ -46,15 +46,23 @@ typedef struct {
 } Scheduler;
 
 /*
- * `worker` is the state that open_worker made. Only one thread at a time uses it, so the calls on
- * it need no lock.
+ * Pairs watch notifications with the writes that caused them, and records the time between the two
+ * in the calling thread's `tally`. Any load thread may call at any time.
  */
+typedef struct {
+    void *self;
+    /* Sees every reply, lost ones too, before the reply's flight does. */
+    void (*on_reply)(void *self, const Session *session, const Reply *reply, Tally *tally);
+    void (*on_event)(void *self, const Session *session, Bytes body, int64_t now_ns, Tally *tally);
+} WatchTimer;
+
+/* A `worker` is one of `workers`. Only one thread at a time uses it, so it needs no lock. */
 typedef struct {
     void *self;
     const Scheduler *scheduler; /* if set, there is one thread, and `self` is the one worker */
     size_t flight_bytes; /* the size of the source's record, which starts zeroed and is reused */
-    void *(*open_worker)(void *self, size_t index);
-    void (*close_worker)(void *worker);
+    void **workers;      /* each worker's state, which carries over from one load to the next */
+    const WatchTimer *watch_timer; /* may be NULL */
     void (*release_flight)(Flight *flight);
 
     /* Adds the next request to the session's channel, with `flight` as each packet's context. */

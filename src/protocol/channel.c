@@ -218,8 +218,10 @@ static inline ChannelEvent match_packet(Channel *channel, Bytes packet, Reply *r
     int64_t xid =
         channel->mode.xid64 ? (int64_t)load_be64(packet.data) : (int32_t)load_be32(packet.data);
     int32_t code = (int32_t)load_be32(packet.data + header_bytes - 4);
-    if (xid == XID_WATCH)
+    if (xid == XID_WATCH) {
+        *reply = (Reply){.body = bytes_after(packet, header_bytes)};
         return CHANNEL_WATCH_EVENT;
+    }
     bool is_next =
         channel->oldest != channel->unstamped && pending_at(channel, channel->oldest)->xid == xid;
     if (!is_next && !move_to_front(channel, xid)) {

@@ -64,7 +64,10 @@ void channel_stamp(Channel *channel, int64_t now_ns);
 /* Lends received bytes until channel_next returns CHANNEL_DRAINED or CHANNEL_FAULT. */
 void channel_feed(Channel *channel, Bytes received);
 
-/* `reply` is valid until the next call. After a fault, only channel_abandon is of use. */
+/*
+ * `reply` is valid until the next call; of a watch event it has only the body. After a fault, only
+ * channel_abandon is of use.
+ */
 ChannelEvent channel_next(Channel *channel, Reply *reply, Error *error);
 
 /* Gives up the oldest pending request as ZCONNECTIONLOSS. False if there is none. */

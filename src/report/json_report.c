@@ -201,6 +201,14 @@ static void put_mismatches(json_object *object, const ReplayResult *replay)
     put(object, "mismatch_examples", examples);
 }
 
+static json_object *latency_of(const Histogram *latency)
+{
+    json_object *object = new_object();
+    put_count(object, "total_requests", latency->total);
+    put_latency(object, latency);
+    return object;
+}
+
 static json_object *replay_of(const ReplayResult *replay)
 {
     json_object *object = new_object(), *skips = new_object(), *latencies = new_object();
@@ -221,14 +229,9 @@ static json_object *replay_of(const ReplayResult *replay)
     put_count(object, "log_requests", replay->log_requests);
     put_count(object, "log_sessions", replay->sessions);
     put_mismatches(object, replay);
-    for (OpKind kind = 0; kind < KIND_COUNT; kind++) {
-        if (replay->recorded_latency[kind].total == 0)
-            continue;
-        json_object *latency = new_object();
-        put_count(latency, "total_requests", replay->recorded_latency[kind].total);
-        put_latency(latency, &replay->recorded_latency[kind]);
-        put(latencies, op_kind_name(kind), latency);
-    }
+    for (OpKind kind = 0; kind < KIND_COUNT; kind++)
+        if (replay->recorded_latency[kind].total)
+            put(latencies, op_kind_name(kind), latency_of(&replay->recorded_latency[kind]));
     put(object, "recorded_latency", latencies);
     return object;
 }
@@ -257,6 +260,8 @@ static void put_own_keys(json_object *document, const Result *result, const Seri
     for (size_t i = 0; i < result->outages.count; i++)
         json_object_array_add(outages, outage_of(&result->outages.items[i]));
     put(document, "outages", outages);
+    if (result->tally.watch_delay.total)
+        put(document, "watch_delay", latency_of(&result->tally.watch_delay));
     if (result->replay)
         put(document, "replay", replay_of(result->replay));
 }

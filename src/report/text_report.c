@@ -109,6 +109,13 @@ static void append_counters(Buffer *out, const Tally *tally)
             tally->ignored_errors);
     if (tally->watches_fired)
         buffer_printf(out, "Watches fired: %" PRIu64 "\n", tally->watches_fired);
+    if (tally->watch_delay.total)
+        buffer_printf(out,
+                      "Watch delay, from the write's send: %" PRIu64
+                      " timed, p50 %g ms, p99 %g ms, max %g ms\n",
+                      tally->watch_delay.total, histogram_percentile_ms(&tally->watch_delay, 50),
+                      histogram_percentile_ms(&tally->watch_delay, 99),
+                      histogram_percentile_ms(&tally->watch_delay, 100));
 }
 
 static void append_executed(Buffer *out, uint64_t requests)

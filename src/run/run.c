@@ -112,12 +112,14 @@ static bool load(Run *run, Error *error)
     if (job_is_replay(job) && !(player = player_create(&replay->plan.script, &replay->settings,
                                                        &run->pool, replay->result, error)))
         return false;
-    RequestSource source = player ? player_source(player) : generator_source(&job->workload);
+    RequestSource source = player ? player_source(player) : generator_open(&job->workload);
     run->loaded = true;
     bool ok =
         measure_load(&job->engine, &run->pool, &source, job->report_delay_ns, &run->result, error);
     if (player)
         player_destroy(player);
+    else
+        generator_close(&source);
     return ok;
 }
 

@@ -52,6 +52,9 @@ void tally_free(Tally *tally)
     for (size_t i = 0; i < tally->endpoint_count * KIND_COUNT; i++)
         series_free(&tally->series[i]);
     free(tally->series);
+    histogram_free(&tally->watch_delay);
+    histogram_free(&tally->send_lag);
+    histogram_free(&tally->service_time);
     *tally = (Tally){0};
 }
 
@@ -61,7 +64,14 @@ void tally_clear(Tally *tally)
         histogram_clear(&tally->series[i].latency);
         tally->series[i] = (Series){.latency = tally->series[i].latency};
     }
-    *tally = (Tally){.series = tally->series, .endpoint_count = tally->endpoint_count};
+    histogram_clear(&tally->watch_delay);
+    histogram_clear(&tally->send_lag);
+    histogram_clear(&tally->service_time);
+    *tally = (Tally){.series = tally->series,
+                     .endpoint_count = tally->endpoint_count,
+                     .watch_delay = tally->watch_delay,
+                     .send_lag = tally->send_lag,
+                     .service_time = tally->service_time};
 }
 
 void tally_add(Tally *sum, const Tally *part)
@@ -73,6 +83,9 @@ void tally_add(Tally *sum, const Tally *part)
     sum->ignored_errors += part->ignored_errors;
     sum->watches_fired += part->watches_fired;
     sum->warmup_requests += part->warmup_requests;
+    histogram_add(&sum->watch_delay, &part->watch_delay);
+    histogram_add(&sum->send_lag, &part->send_lag);
+    histogram_add(&sum->service_time, &part->service_time);
 }
 
 void tally_count_error(Tally *tally, size_t endpoint, OpKind kind, int32_t code)

@@ -51,6 +51,8 @@ typedef struct {
     uint64_t ignored_errors; /* among the successes */
     uint64_t watches_fired;
     uint64_t warmup_requests; /* in nothing else */
+    Histogram watch_delay;    /* from the send of a write to each notification that it caused */
+    Histogram send_lag, service_time; /* the two parts of a latency that has a planned start */
 } Tally;
 
 #define ALL_ENDPOINTS SIZE_MAX

@@ -96,16 +96,6 @@ static void describe(const Flight *flight, Buffer *out)
     buffer_printf(out, "%s %.*s", op_kind_name(step->kind), BYTES_SHOWN(plan_path(plan, step)));
 }
 
-static void *open_worker(void *workload, size_t index)
-{
-    return planner_create(workload, index);
-}
-
-static void close_worker(void *planner)
-{
-    planner_destroy(planner);
-}
-
 static void release_flight(Flight *flight)
 {
     Plan *plan = (Plan *)flight;
@@ -113,14 +103,24 @@ static void release_flight(Flight *flight)
     buffer_free(&plan->paths);
 }
 
-RequestSource generator_source(Workload *workload)
+RequestSource generator_open(Workload *workload)
 {
+    void **planners = memory_zeroed(workload->worker_count, sizeof(void *));
+    for (size_t i = 0; i < workload->worker_count; i++)
+        planners[i] = planner_create(workload, i);
     return (RequestSource){.self = workload,
                            .flight_bytes = sizeof(Plan),
-                           .open_worker = open_worker,
-                           .close_worker = close_worker,
+                           .workers = planners,
                            .release_flight = release_flight,
                            .issue = issue,
                            .settle = settle,
                            .describe = describe};
+}
+
+void generator_close(RequestSource *source)
+{
+    const Workload *workload = source->self;
+    for (size_t i = 0; i < workload->worker_count; i++)
+        planner_destroy(source->workers[i]);
+    free(source->workers);
 }

@@ -5,4 +5,5 @@
 #include "workload/workload.h"
 
 /* The workload's paths must be resolved, and it must outlive the source. */
-RequestSource generator_source(Workload *workload);
+RequestSource generator_open(Workload *workload);
+void generator_close(RequestSource *source);
