@@ -13,6 +13,7 @@ typedef enum {
     STREAM_REQUESTS = 2,
     STREAM_SESSION_CHOICE = 3,
     STREAM_NAMES = 4,
+    STREAM_ARRIVALS = 5,
 } RandomStream;
 
 enum { RANDOM_ALPHABET_SIZE = 62 };

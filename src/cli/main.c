@@ -8,7 +8,10 @@
 #include "run/run.h"
 #include "run/snapshot_job.h"
 
-typedef enum { EXIT_OK = 0, EXIT_RUN_FAILED = 1, EXIT_BAD_INPUT = 2 } ExitCode;
+typedef enum { EXIT_OK = 0, EXIT_RUN_FAILED = 1, EXIT_BAD_INPUT = 2, EXIT_MISSED = 3 } ExitCode;
+
+static const ExitCode EXIT_CODES[] = {
+    [OUTCOME_OK] = EXIT_OK, [OUTCOME_FAILED] = EXIT_RUN_FAILED, [OUTCOME_MISSED] = EXIT_MISSED};
 
 static void print_warnings(const Config *config)
 {
@@ -41,7 +44,7 @@ static ExitCode benchmark(Job *job, Error *error)
     job_print_plan(job);
     if (job->flags.dry_run)
         log_line("Dry run: the config is valid, and nothing was sent");
-    return job->flags.dry_run || run_job(job, error) ? EXIT_OK : EXIT_RUN_FAILED;
+    return job->flags.dry_run ? EXIT_OK : EXIT_CODES[run_job(job, error)];
 }
 
 static ExitCode run_config(Config *config, const Arguments *arguments, Error *error)
@@ -113,7 +116,7 @@ int main(int argc, char **argv)
     ExitCode code = options_parse(argc, argv, &arguments, &error) ? run_command(&arguments, &error)
                                                                   : EXIT_BAD_INPUT;
     if (code != EXIT_OK)
-        log_line("keeper-bench: error: %s", error.text);
+        log_line("keeper-bench: %s%s", code == EXIT_MISSED ? "" : "error: ", error.text);
     options_free(&arguments);
     return (int)code;
 }

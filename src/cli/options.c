@@ -6,6 +6,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "client/endpoint.h"
+#include "run/goals.h"
 
 typedef struct {
     const char *name;
@@ -30,6 +31,11 @@ static const Option OPTIONS[OPTION_COUNT] = {
                              "time between reports (1; 0: only at the end)"},
     [OPTION_CONTINUE_ON_ERRORS] = {"continue_on_errors", 0, NULL, "continue_on_error",
                                    "count failed requests and go on"},
+    [OPTION_RATE] = {"rate", 0, "N", "rate", "send N requests a second, however the server does"},
+    [OPTION_THRESHOLD] = {"threshold", 0, "EXPR", NULL,
+                          "exit 3 unless, say, 'p99<=5ms'; may repeat"},
+    [OPTION_FIND_MAX_RATE] = {"find-max-rate", 0, NULL, "find_max_rate",
+                              "search for the highest rate; -t is one step (10)"},
     [OPTION_SEED] = {"seed", 0, "N", "generator.seed", "repeat a run's tree and requests (random)"},
     [OPTION_THREADS] = {"threads", 0, "N", "threads", "event loops (one for each core, if useful)"},
     [OPTION_OUTPUT] = {"output", 0, "FILE", "output.file",
@@ -57,8 +63,7 @@ static const Option OPTIONS[OPTION_COUNT] = {
 };
 
 /* Reserved names, refused by name so that a script does not mistake them for typing errors. */
-static const char *const UNBUILT_FLAGS[] = {"html",          "rate",  "threshold",
-                                            "find-max-rate", "shard", "run-id"};
+static const char *const UNBUILT_FLAGS[] = {"html", "shard", "run-id"};
 static const char *const UNBUILT_COMMANDS[] = {"report", "compare", "merge"};
 
 enum { PLAIN_WORD = 1, FIRST_LONG_CODE = 256, HELP_COLUMN = 30 };
@@ -153,6 +158,8 @@ static bool take_flags(int argc, char **argv, const char *letters,
             buffer_printf(&arguments->hosts, "%s%s", arguments->values[last] ? "," : "", optarg);
         else if (last == OPTION_LOG)
             arguments->logs[arguments->log_count++] = optarg;
+        else if (last == OPTION_THRESHOLD)
+            arguments->thresholds[arguments->threshold_count++] = optarg;
         else if (arguments->values[last] && OPTIONS[last].value_name)
             return error_set(error, "--%s is given twice; keep one", OPTIONS[last].name);
         arguments->values[last] = OPTIONS[last].value_name ? optarg : "true";
@@ -186,6 +193,7 @@ bool options_parse(int argc, char **argv, Arguments *arguments, Error *error)
         skipped++;
     }
     arguments->logs = memory_zeroed((size_t)argc, sizeof *arguments->logs);
+    arguments->thresholds = memory_zeroed((size_t)argc, sizeof *arguments->thresholds);
     struct option long_options[OPTION_COUNT + 1] = {0};
     Buffer letters = {0};
     describe_for_getopt(long_options, &letters);
@@ -199,6 +207,7 @@ void options_free(Arguments *arguments)
 {
     buffer_free(&arguments->hosts);
     free(arguments->logs);
+    free(arguments->thresholds);
 }
 
 void options_apply(Arguments *arguments, Config *config)
@@ -209,6 +218,8 @@ void options_apply(Arguments *arguments, Config *config)
         if (arguments->values[i] && OPTIONS[i].config_key)
             config_override(config, OPTIONS[i].config_key, arguments->values[i], flag);
     }
+    if (arguments->threshold_count)
+        goals_override(config, arguments->thresholds, arguments->threshold_count);
     if (arguments->values[OPTION_HOSTS])
         endpoints_override(config, buffer_text(&arguments->hosts));
 }
@@ -238,6 +249,7 @@ void options_print_help(FILE *out)
           "A replay changes and removes the paths in its log: on a server with real data, use "
           "--prefix.\n"
           "Exit codes: 0 the run ended by its limit or a signal; 1 it failed; 2 bad flags or "
-          "input.\n",
+          "input;\n"
+          "3 a threshold was missed.\n",
           out);
 }

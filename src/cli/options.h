@@ -15,6 +15,9 @@ typedef enum {
     OPTION_TIME_LIMIT,
     OPTION_REPORT_DELAY,
     OPTION_CONTINUE_ON_ERRORS,
+    OPTION_RATE,
+    OPTION_THRESHOLD,
+    OPTION_FIND_MAX_RATE,
     OPTION_SEED,
     OPTION_THREADS,
     OPTION_OUTPUT,
@@ -40,6 +43,8 @@ typedef struct {
     Buffer hosts;                     /* all words of every -h, joined by commas */
     const char **logs;
     size_t log_count;
+    const char **thresholds;
+    size_t threshold_count;
 } Arguments;
 
 /* `arguments` must start zeroed and be freed in any case. Values point into argv. */

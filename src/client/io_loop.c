@@ -55,9 +55,13 @@ void io_loop_turn(IoLoop *loop)
     event_base_loop(loop->base, EVLOOP_ONCE);
 }
 
+void io_loop_arm_precisely(struct event *timer, int64_t delay_ns)
+{
+    int64_t delay_us = (clock_later(delay_ns, 0) + NS_PER_US - 1) / NS_PER_US;
+    event_add(timer, &(struct timeval){delay_us / 1000000, delay_us % 1000000});
+}
+
 void io_loop_arm(struct event *timer, int64_t delay_ns)
 {
-    delay_ns = clock_later(delay_ns, NS_PER_MS);
-    struct timeval delay = {delay_ns / NS_PER_SECOND, delay_ns % NS_PER_SECOND / NS_PER_US};
-    event_add(timer, &delay);
+    io_loop_arm_precisely(timer, clock_later(delay_ns, NS_PER_MS));
 }

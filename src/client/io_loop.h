@@ -9,7 +9,7 @@
 enum {
     IO_LOOP_READ_BYTES = 256 << 10,
     IO_LOOP_TICK_MS = 10,
-    IO_LOOP_DESCRIPTORS = 3, /* epoll and libevent's signal pipe */
+    IO_LOOP_DESCRIPTORS = 4, /* epoll, and libevent's timer and signal pipe */
 };
 
 /* Work put off until the loop is about to wait, so that many requests share one write. */
@@ -42,6 +42,9 @@ void io_loop_turn(IoLoop *loop);
 
 /* Arms `timer`. It may fire a few milliseconds early or late, so its handler checks the clock. */
 void io_loop_arm(struct event *timer, int64_t delay_ns);
+
+/* On a loop with precise timers: it fires no earlier than the delay, and at once without one. */
+void io_loop_arm_precisely(struct event *timer, int64_t delay_ns);
 
 static inline void io_loop_queue_flush(IoLoop *loop, Flush *flush)
 {

@@ -5,7 +5,7 @@ OFF_PATH void control_stop(Control *control, StopReason reason, int64_t moment_n
     pthread_mutex_lock(&control->lock);
     if (control->stop_reason == STOP_NONE) {
         control->stop_reason = reason;
-        control->ended_ns = moment_ns;
+        control->stopped_ns = moment_ns;
     }
     pthread_mutex_unlock(&control->lock);
 }

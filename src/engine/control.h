@@ -30,7 +30,8 @@ typedef struct {
     pthread_cond_t changed;
     bool started;
     size_t threads_running;
-    int64_t ended_ns; /* the stop or the last reply, whichever is later */
+    int64_t stopped_ns;
+    Strain strain;
     Tally collected;
     OutageLog outages;
     struct Worker *stranded; /* on no thread at the moment */

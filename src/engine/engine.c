@@ -1,5 +1,6 @@
 #include "engine/engine.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 #include "base/interrupt.h"
@@ -7,7 +8,7 @@
 
 #define SUPERVISION_STEP_NS (20 * NS_PER_MS)
 
-enum { MAX_CUT_OFF_SECONDS = 30 };
+enum { MAX_CUT_OFF_SECONDS = 30, MIN_SENDS_TO_JUDGE = 50 };
 
 struct Engine {
     Control control;
@@ -20,42 +21,48 @@ struct Engine {
 
 /* ---- Workers ---- */
 
-static Flight *flight_at(const Engine *engine, const Worker *worker, size_t index)
+static void stock_flights(Worker *worker, size_t count, size_t flight_bytes)
 {
-    return (Flight *)(worker->flights + index * engine->control.source->flight_bytes);
+    worker->flights = memory_isolated(count, flight_bytes);
+    worker->flight_count = count;
+    for (size_t left = count; left; left--) {
+        Flight *flight = (Flight *)(worker->flights + (left - 1) * flight_bytes);
+        *flight = (Flight){.worker = worker, .next_idle = worker->idle};
+        worker->idle = flight;
+    }
 }
 
 static void open_workers(Engine *engine, uint64_t seed)
 {
-    const Control *control = &engine->control;
-    engine->workers = memory_isolated(control->settings.workers, sizeof(Worker));
-    for (size_t index = 0; index < control->settings.workers; index++) {
+    const EngineSettings *settings = &engine->control.settings;
+    const RequestSource *source = engine->control.source;
+    engine->workers = memory_isolated(settings->workers, sizeof(Worker));
+    for (size_t index = 0; index < settings->workers; index++) {
         Worker *worker = &engine->workers[index];
-        if (control->source->scheduler) {
-            worker->state = control->source->self;
-            continue;
-        }
-        worker->state = control->source->workers[index];
+        worker->state = source->scheduler ? source->self : source->workers[index];
         worker->session_choice = random_stream(seed, STREAM_SESSION_CHOICE, index);
-        worker->flights =
-            memory_isolated(control->settings.pipeline_depth, control->source->flight_bytes);
-        for (size_t left = control->settings.pipeline_depth; left; left--) {
-            Flight *flight = flight_at(engine, worker, left - 1);
-            *flight = (Flight){.worker = worker, .next_idle = worker->idle};
-            worker->idle = flight;
-        }
+        worker->lane = (Lane){.index = (double)index,
+                              .stride = (double)settings->workers,
+                              .gaps = random_stream(seed, STREAM_ARRIVALS, index)};
+        if (engine_is_open_loop(settings))
+            lane_restart(&worker->lane, &settings->schedule,
+                         schedule_position(&settings->schedule, -settings->warmup_ns));
+        else if (!source->scheduler)
+            stock_flights(worker, settings->pipeline_depth, source->flight_bytes);
     }
 }
 
+/* All flights have landed, so the idle ones are all there are. */
 static void close_workers(Engine *engine)
 {
-    const Control *control = &engine->control;
-    for (size_t index = 0; index < control->settings.workers && !control->source->scheduler;
-         index++) {
+    for (size_t index = 0; index < engine->control.settings.workers; index++) {
         Worker *worker = &engine->workers[index];
-        for (size_t i = 0; i < control->settings.pipeline_depth; i++)
-            control->source->release_flight(flight_at(engine, worker, i));
-
+        for (Flight *flight = worker->idle, *next; flight; flight = next) {
+            next = flight->next_idle;
+            engine->control.source->release_flight(flight);
+            if (!worker->flights)
+                free(flight);
+        }
         free(worker->flights);
     }
     free(engine->workers);
@@ -143,27 +150,58 @@ Engine *engine_start(const EngineSettings *settings, Pool *pool, const RequestSo
     release_threads(engine);
     if (ok)
         return engine;
-    OutageLog outages;
-    engine_finish(engine, &(int64_t){0}, &outages, error);
-    outage_log_free(&outages);
+    Result discarded = {0};
+    engine_finish(engine, &discarded, error);
+    outage_log_free(&discarded.outages);
     return NULL;
 }
 
-bool engine_finish(Engine *engine, int64_t *ended_ns, OutageLog *outages, Error *error)
+static void sum_up_pacing(const Engine *engine, Result *result)
+{
+    const Control *control = &engine->control;
+    const Schedule *schedule = &control->settings.schedule;
+    int64_t offered_ns = clock_later(0, control->stopped_ns - control->measure_from_ns);
+    double end_position = schedule_position(schedule, offered_ns);
+    Pacing pacing = {.max_in_flight = control->settings.pipeline_depth,
+                     .is_poisson = schedule->is_poisson,
+                     .offered_rate = schedule->stage_count && offered_ns
+                                         ? end_position / clock_seconds(offered_ns)
+                                         : schedule->rate};
+    /* What falls due after the last of the `iterations` was never meant to be sent. */
+    for (size_t i = 0; i < control->settings.workers && control->stop_reason != STOP_ITERATIONS;
+         i++)
+        pacing.unsent += lane_backlog(&engine->workers[i].lane, end_position);
+    for (size_t i = 0; i < engine->threads_started; i++) {
+        const Pacer *pacer = &engine->threads[i].pacer;
+        pacing.held_back += pacer->held_back;
+        if (pacer->sent >= MIN_SENDS_TO_JUDGE)
+            result->strain.late_share =
+                fmax(result->strain.late_share, (double)pacer->sent_late / (double)pacer->sent);
+    }
+    result->pacing = pacing;
+}
+
+bool engine_finish(Engine *engine, Result *result, Error *error)
 {
     Control *control = &engine->control;
     for (size_t i = 0; i < engine->threads_started; i++)
         pthread_join(engine->threads[i].id, NULL);
+    int64_t ended_ns = control->stopped_ns;
     for (size_t i = 0; i < engine->threads_made; i++)
-        load_thread_free(&engine->threads[i], &engine->pool->loop);
-    close_workers(engine);
-
+        ended_ns = clock_later(ended_ns, engine->threads[i].last_reply_ns);
+    result->duration_ns = clock_later(0, ended_ns - control->measure_from_ns);
+    outage_log_finish(&control->outages, control->last_reply_ns, ended_ns);
+    result->outages = control->outages;
+    result->strain = control->strain;
+    if (engine_is_open_loop(&control->settings))
+        sum_up_pacing(engine, result);
     bool failed = control->failed;
     if (failed)
         *error = control->failure;
-    *ended_ns = control->ended_ns;
-    outage_log_finish(&control->outages, control->last_reply_ns, control->ended_ns);
-    *outages = control->outages;
+
+    for (size_t i = 0; i < engine->threads_made; i++)
+        load_thread_free(&engine->threads[i], &engine->pool->loop);
+    close_workers(engine);
     tally_free(&control->collected);
     pthread_cond_destroy(&control->changed);
     pthread_mutex_destroy(&control->lock);

@@ -7,7 +7,7 @@
 #include "client/pool.h"
 #include "engine/settings.h"
 #include "engine/source.h"
-#include "stats/outages.h"
+#include "stats/result.h"
 
 typedef struct Engine Engine;
 
@@ -42,7 +42,7 @@ void engine_collect(Engine *engine, Tally *tally);
 const char *engine_next_example(Engine *engine);
 
 /*
- * Call once engine_wait has returned false. Frees the engine and tells when the load ended. The
- * caller frees `outages`. False if the run failed.
+ * Call once engine_wait has returned false. Frees the engine, and sets the result's duration,
+ * outages, pacing and strain. False if the run failed.
  */
-bool engine_finish(Engine *engine, int64_t *ended_ns, OutageLog *outages, Error *error);
+bool engine_finish(Engine *engine, Result *result, Error *error);

@@ -1,11 +1,11 @@
 #include "engine/lending.h"
 
-static bool has_landed(const Worker *worker, size_t pipeline_depth)
+static bool has_landed(const Worker *worker)
 {
     size_t idle = 0;
     for (const Flight *flight = worker->idle; flight; flight = flight->next_idle)
         idle++;
-    return idle == pipeline_depth;
+    return idle == worker->flight_count;
 }
 
 /* Gives up all workers if there is no session for them, else the guests that can go home. */
@@ -15,7 +15,7 @@ static void release_workers(LoadThread *thread)
     for (Worker **link = &thread->workers, *worker; (worker = *link);) {
         bool is_guest = worker->home != thread;
         worker->leaving = thread->live_count == 0 || (is_guest && worker->home->has_live_session);
-        if (!worker->leaving || !has_landed(worker, control->settings.pipeline_depth)) {
+        if (!worker->leaving || !has_landed(worker)) {
             link = &worker->next;
             continue;
         }
@@ -63,10 +63,11 @@ bool lending_step(LoadThread *thread)
         else
             control->threads_with_sessions--;
     }
-    if (!is_live || thread->guest_count)
+    bool releases = !is_live || thread->guest_count;
+    if (releases)
         release_workers(thread);
     bool adopts = is_live && control->stranded_count;
     if (adopts)
         adopt_workers(thread);
-    return adopts || thread->guest_count;
+    return adopts || releases;
 }

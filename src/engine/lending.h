@@ -6,5 +6,5 @@
 
 #include "engine/load_thread.h"
 
-/* Call now and then, between turns. True if the thread may have idle workers to launch. */
+/* Call now and then, between turns. True if the thread's workers may have changed. */
 bool lending_step(LoadThread *thread);

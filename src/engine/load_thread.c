@@ -9,6 +9,18 @@
 
 /* ---- Issuing ---- */
 
+bool load_thread_issue(LoadThread *thread, Session *session, Flight *flight)
+{
+    Error error;
+    if (!thread->control->source->issue(flight->worker->state, session, flight, &error)) {
+        control_fail(thread->control, &error);
+        return false;
+    }
+    session_send(session);
+    thread->in_flight++;
+    return true;
+}
+
 static inline bool launch(LoadThread *thread, Flight *flight, int64_t now_ns)
 {
     Control *control = thread->control;
@@ -18,14 +30,7 @@ static inline bool launch(LoadThread *thread, Flight *flight, int64_t now_ns)
     Session *session = thread->live[random_below(&worker->session_choice, thread->live_count)];
     *flight =
         (Flight){.worker = worker, .packets = 1, .measured = now_ns >= control->measure_from_ns};
-    Error error;
-    if (!control->source->issue(worker->state, session, flight, &error)) {
-        control_fail(control, &error);
-        return false;
-    }
-    session_send(session);
-    thread->in_flight++;
-    return true;
+    return load_thread_issue(thread, session, flight);
 }
 
 /* One request a worker in turn, so that a small `iterations` is spread over all of them. */
@@ -83,8 +88,15 @@ OFF_PATH static void count_error(LoadThread *thread, const Session *session, con
         control_offer_example(control, flight->error, &error);
 }
 
+OFF_PATH static void split_latency(Tally *tally, int64_t planned_ns, int64_t sent_ns,
+                                   int64_t now_ns)
+{
+    histogram_record_ns(&tally->send_lag, sent_ns - planned_ns);
+    histogram_record_ns(&tally->service_time, now_ns - sent_ns);
+}
+
 static inline void settle(LoadThread *thread, const Session *session, Flight *flight,
-                          int64_t latency_ns)
+                          int64_t sent_ns, int64_t now_ns)
 {
     Error error;
     Verdict verdict = thread->control->source->settle(flight->worker->state, flight, &error);
@@ -94,7 +106,10 @@ static inline void settle(LoadThread *thread, const Session *session, Flight *fl
         count_error(thread, session, flight);
     } else if (flight->measured) {
         Series *series = tally_series(&thread->tally, session->endpoint_index, flight->kind);
-        histogram_record_ns(&series->latency, latency_ns);
+        histogram_record_ns(&series->latency,
+                            now_ns - (flight->planned_ns ? flight->planned_ns : sent_ns));
+        if (flight->planned_ns)
+            split_latency(&thread->tally, flight->planned_ns, sent_ns, now_ns);
         series->bytes += flight->bytes;
         thread->tally.ignored_errors += verdict == VERDICT_IGNORED;
         if (verdict == VERDICT_UNEXPECTED) {
@@ -126,6 +141,12 @@ static inline void track_service(LoadThread *thread, const Flight *flight, bool 
     }
 }
 
+OFF_PATH static void free_room(Seat *seat, int64_t now_ns)
+{
+    seat->in_flight--;
+    pacer_review_seat(seat, now_ns);
+}
+
 HOT_PATH static void on_reply(Session *session, const Reply *reply, int64_t now_ns)
 {
     LoadThread *thread = ((Seat *)session->owner)->thread;
@@ -143,12 +164,14 @@ HOT_PATH static void on_reply(Session *session, const Reply *reply, int64_t now_
     thread->in_flight--;
     track_service(thread, flight, reply->sent_ns != 0, now_ns);
     flight->zxid = reply->zxid;
-    settle(thread, session, flight,
-           now_ns - (flight->planned_ns ? flight->planned_ns : reply->sent_ns));
-    if (!thread->control->source->scheduler && !launch(thread, flight, now_ns)) {
-        flight->next_idle = flight->worker->idle;
-        flight->worker->idle = flight;
-    }
+    settle(thread, session, flight, reply->sent_ns, now_ns);
+    if (thread->drive == DRIVE_CLOSED_LOOP ? launch(thread, flight, now_ns)
+                                           : thread->drive == DRIVE_BY_SOURCE)
+        return;
+    flight->next_idle = flight->worker->idle;
+    flight->worker->idle = flight;
+    if (thread->drive == DRIVE_OPEN_LOOP)
+        free_room(session->owner, now_ns);
 }
 
 static void on_watched_reply(Session *session, const Reply *reply, int64_t now_ns)
@@ -170,11 +193,18 @@ static void on_watch_event(Session *session, Bytes body, int64_t now_ns)
 
 /* ---- Sessions coming and going ---- */
 
+static void review_room(Seat *seat)
+{
+    if (seat->thread->drive == DRIVE_OPEN_LOOP)
+        pacer_review_seat(seat, clock_now_ns());
+}
+
 static void add_live(Seat *seat)
 {
     seat->session->channel.starts_traces = true;
     seat->live_index = seat->thread->live_count++;
     seat->thread->live[seat->live_index] = seat->session;
+    review_room(seat);
 }
 
 void seat_leave_live(Seat *seat)
@@ -183,6 +213,7 @@ void seat_leave_live(Seat *seat)
     Session *last = thread->live[--thread->live_count];
     thread->live[seat->live_index] = last;
     ((Seat *)last->owner)->live_index = seat->live_index;
+    review_room(seat);
 }
 
 static void on_ready(Session *session)
@@ -194,7 +225,7 @@ static void on_ready(Session *session)
     seat->thread->control->sessions_away--;
     if (source->scheduler)
         source->scheduler->on_session_ready(source->self, session);
-    else if (seat->thread->live_count == 1)
+    else if (seat->thread->drive == DRIVE_CLOSED_LOOP && seat->thread->live_count == 1)
         launch_idle(seat->thread);
 }
 
@@ -266,7 +297,7 @@ static void hand_over_tally(LoadThread *thread, bool finished)
     if (finished) {
         thread->finished = true;
         control->threads_running--;
-        control->ended_ns = clock_later(control->ended_ns, thread->last_reply_ns);
+        strain_gauge_finish(&thread->gauge, &control->strain);
     }
     pthread_cond_broadcast(&control->changed);
     pthread_mutex_unlock(&control->lock);
@@ -281,20 +312,38 @@ static void await_start(Control *control)
     pthread_mutex_unlock(&control->lock);
 }
 
-static void feed(LoadThread *thread)
+static void resume_workers(LoadThread *thread)
+{
+    if (thread->drive == DRIVE_OPEN_LOOP)
+        pacer_enlist_workers(thread);
+    else
+        launch_idle(thread);
+}
+
+static void on_tick(LoadThread *thread)
 {
     Control *control = thread->control;
-    const RequestSource *source = control->source;
-    if (!source->scheduler) {
-        if (thread->loop.ticked && lending_step(thread))
-            launch_idle(thread);
-        thread->loop.ticked = false;
-        return;
-    }
+    int64_t now_ns = clock_now_ns();
+    thread->loop.ticked = false;
+    if (now_ns >= control->measure_from_ns)
+        strain_gauge_tick(&thread->gauge, now_ns);
     /* A pause in the schedule is no outage. */
-    if (thread->in_flight == 0 && !control->in_outage && !control->sessions_away)
-        control->last_reply_ns = clock_now_ns();
-    source->scheduler->advance(source->self);
+    if (thread->drive != DRIVE_CLOSED_LOOP && thread->in_flight == 0 && !control->in_outage &&
+        !control->sessions_away)
+        control->last_reply_ns = now_ns;
+    if (thread->drive != DRIVE_BY_SOURCE && lending_step(thread))
+        resume_workers(thread);
+}
+
+static void feed(LoadThread *thread)
+{
+    const RequestSource *source = thread->control->source;
+    if (thread->loop.ticked)
+        on_tick(thread);
+    if (thread->drive == DRIVE_OPEN_LOOP)
+        pacer_feed(thread);
+    else if (thread->drive == DRIVE_BY_SOURCE)
+        source->scheduler->advance(source->self);
 }
 
 void *load_thread_run(void *context)
@@ -308,12 +357,12 @@ void *load_thread_run(void *context)
     const RequestSource *source = control->source;
     if (source->scheduler) {
         source->scheduler->start(source->self, thread);
-        feed(thread);
     } else {
         lending_step(thread);
-        launch_idle(thread);
+        resume_workers(thread);
     }
-    while (thread->in_flight || !control_is_stopping(control)) {
+    feed(thread);
+    while (thread->in_flight || !control_is_stopping(control) || thread->pacer.is_active) {
         io_loop_turn(&thread->loop);
         fail_on_lost_session(thread);
         feed(thread);
@@ -340,7 +389,16 @@ bool load_thread_init(LoadThread *thread, Control *control, size_t max_sessions,
                            .jitter = {random_fresh_seed()}};
     tally_init(&thread->tally, endpoint_count);
     const Scheduler *scheduler = control->source->scheduler;
-    return io_loop_init(&thread->loop, scheduler && scheduler->is_paced, error);
+    if (scheduler)
+        thread->drive = DRIVE_BY_SOURCE;
+    else if (engine_is_open_loop(&control->settings))
+        thread->drive = DRIVE_OPEN_LOOP;
+    bool is_paced = scheduler ? scheduler->is_paced : thread->drive == DRIVE_OPEN_LOOP;
+    if (!io_loop_init(&thread->loop, is_paced, error))
+        return false;
+    if (thread->drive == DRIVE_OPEN_LOOP)
+        pacer_init(thread, max_sessions);
+    return true;
 }
 
 void load_thread_free(LoadThread *thread, IoLoop *home)
@@ -351,6 +409,7 @@ void load_thread_free(LoadThread *thread, IoLoop *home)
         session_move(thread->seats[i].session, home);
     }
     io_loop_free(&thread->loop);
+    pacer_free(&thread->pacer);
     tally_free(&thread->tally);
     free(thread->live);
     free(thread->seats);

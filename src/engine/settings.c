@@ -22,21 +22,45 @@ static size_t read_threads(ConfigNode *root, size_t session_count, size_t worker
     return wanted < useful ? wanted : useful;
 }
 
-EngineSettings engine_settings_read(Config *config, size_t session_count)
+static void read_closed_loop(EngineSettings *settings, ConfigNode *root)
 {
-    ConfigNode *root = config->root;
     ConfigNode *depth = config_child(root, "pipeline_depth");
-    EngineSettings settings = {0};
-    settings.workers = config_unsigned(config_child(root, "concurrency"), 1, 1, MAX_WORKERS);
-    settings.pipeline_depth = config_unsigned(depth, 1, 1, MAX_REQUESTS_IN_FLIGHT);
-    if (settings.workers * settings.pipeline_depth > MAX_REQUESTS_IN_FLIGHT)
+    settings->workers = config_unsigned(config_child(root, "concurrency"), 1, 1, MAX_WORKERS);
+    settings->pipeline_depth = config_unsigned(depth, 1, 1, MAX_REQUESTS_IN_FLIGHT);
+    if (settings->workers * settings->pipeline_depth > MAX_REQUESTS_IN_FLIGHT)
         config_reject(depth,
                       "concurrency x pipeline_depth passes the limit of %d requests in flight",
                       MAX_REQUESTS_IN_FLIGHT);
+}
+
+static void read_open_loop(EngineSettings *settings, ConfigNode *root, size_t session_count)
+{
+    ConfigNode *limit = config_child(root, "max_in_flight");
+    settings->workers = session_count ? session_count : 1;
+    size_t most = MAX_REQUESTS_IN_FLIGHT / settings->workers;
+    settings->pipeline_depth = config_unsigned(
+        limit, most < DEFAULT_MAX_IN_FLIGHT ? most : DEFAULT_MAX_IN_FLIGHT, 1, UINT32_MAX);
+    if (settings->pipeline_depth > most)
+        config_reject(limit, "sessions x max_in_flight passes the limit of %d requests in flight",
+                      MAX_REQUESTS_IN_FLIGHT);
+}
+
+EngineSettings engine_settings_read(Config *config, size_t session_count, double default_rate)
+{
+    ConfigNode *root = config->root;
+    EngineSettings settings = {.schedule = schedule_read(config)};
+    if (settings.schedule.rate == 0)
+        settings.schedule.rate = default_rate;
+    read_closed_loop(&settings, root); /* one config may serve both kinds of loop */
+    if (engine_is_open_loop(&settings))
+        read_open_loop(&settings, root, session_count);
     settings.queue_depth = config_unsigned(config_child(root, "queue_depth"), 1, 1, UINT32_MAX);
     settings.threads = read_threads(root, session_count, settings.workers);
     settings.iterations = config_unsigned(config_child(root, "iterations"), 0, 0, INT64_MAX);
     settings.time_limit_ns = config_duration_ns(config_child(root, "timelimit"), 0);
+    int64_t stages_ns = schedule_length_ns(&settings.schedule);
+    if (stages_ns && (settings.time_limit_ns == 0 || stages_ns < settings.time_limit_ns))
+        settings.time_limit_ns = stages_ns;
     settings.warmup_ns = config_duration_ns(config_child(root, "warmup_seconds"), 0);
     bool by_old_name = config_boolean(config_child(root, "continue_on_errors"), false);
     settings.continue_on_error =

@@ -172,8 +172,7 @@ static bool is_due(Slot *slot, int64_t planned_ns, int64_t now_ns)
 {
     if (planned_ns <= now_ns)
         return true;
-    int64_t wait_us = (planned_ns - now_ns + NS_PER_US - 1) / NS_PER_US;
-    event_add(&slot->timer, &(struct timeval){wait_us / 1000000, wait_us % 1000000});
+    io_loop_arm_precisely(&slot->timer, planned_ns - now_ns);
     return false;
 }
 

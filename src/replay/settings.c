@@ -2,6 +2,7 @@
 
 #include "base/path_list.h"
 #include "config/lookup.h"
+#include "engine/settings.h"
 #include "protocol/dialect.h"
 
 #define MIN_SPEED 1e-3
@@ -29,8 +30,8 @@ ReplaySettings replay_settings_read(Config *config, size_t queue_depth)
                                .prefix = read_prefix(config_child(section, "prefix"))};
     if (settings.speed != 0 && settings.speed < MIN_SPEED)
         config_reject(speed, "the speed must be 0, for flat out, or at least %g", MIN_SPEED);
-    settings.max_in_flight =
-        config_unsigned(config_child(config->root, "max_in_flight"), 1024, 1, UINT32_MAX);
+    settings.max_in_flight = config_unsigned(config_child(config->root, "max_in_flight"),
+                                             DEFAULT_MAX_IN_FLIGHT, 1, UINT32_MAX);
     if (queue_depth > REPLAY_MAX_QUEUE_DEPTH) {
         config_warn(config_child(config->root, "queue_depth"), "using %d, the most for a replay",
                     REPLAY_MAX_QUEUE_DEPTH);

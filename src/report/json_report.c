@@ -1,6 +1,7 @@
 #include "report/json_report.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -32,6 +33,10 @@ static void put_count(json_object *object, const char *key, uint64_t count)
 /* Twelve digits hide binary noise such as 0.41199999999999998. A whole real keeps its ".0". */
 static void put_real(json_object *object, const char *key, double value)
 {
+    if (isnan(value)) {
+        json_object_object_add(object, key, NULL);
+        return;
+    }
     char text[40];
     int length = snprintf(text, sizeof text - 2, "%.12g", value);
     if (!strpbrk(text, ".e"))
@@ -129,6 +134,10 @@ static json_object *client_of(const Result *result, uint64_t requests)
     put_count(client, "threads", result->threads);
     put_real(client, "cpu_ns_per_request",
              requests ? (double)result->cpu_ns / (double)requests : 0);
+    put(client, "saturated", json_object_new_boolean(result->strain.is_saturated));
+    put_real(client, "busy_share", result->strain.busy_share);
+    put_real(client, "stalled_share", result->strain.stalled_share);
+    put_real(client, "late_share", result->strain.late_share);
     return client;
 }
 
@@ -236,6 +245,75 @@ static json_object *replay_of(const ReplayResult *replay)
     return object;
 }
 
+static json_object *pacing_of(const Result *result, const Series *all)
+{
+    const Pacing *pacing = &result->pacing;
+    json_object *object = new_object(), *service_time = new_object(), *send_lag = new_object();
+    put_text(object, "arrival", pacing->is_poisson ? "poisson" : "uniform");
+    put_count(object, "max_in_flight", pacing->max_in_flight);
+    put_real(object, "offered_rate", pacing->offered_rate);
+    put_real(object, "achieved_rate", rate_per_second(all->latency.total, result->duration_ns));
+    put_count(object, "unsent", pacing->unsent);
+    put_count(object, "held_back", pacing->held_back);
+    Series part = *all;
+    part.latency = result->tally.service_time;
+    put_series(service_time, &part, result->duration_ns);
+    put(object, "service_time", service_time);
+    part.latency = result->tally.send_lag;
+    put_series(send_lag, &part, result->duration_ns);
+    put(object, "send_lag", send_lag);
+    return object;
+}
+
+static json_object *thresholds_of(const Result *result)
+{
+    json_object *list = new_array();
+    for (size_t i = 0; i < result->threshold_count; i++) {
+        const Threshold *threshold = &result->thresholds[i];
+        json_object *object = new_object();
+        put_text(object, "expression", threshold->expression);
+        put_real(object, "value", threshold->value);
+        put_text(object, "unit", threshold_unit(threshold));
+        put_text(object, "verdict", threshold->is_met ? "pass" : "fail");
+        if (threshold->note)
+            put_text(object, "note", threshold->note);
+        json_object_array_add(list, object);
+    }
+    return list;
+}
+
+static json_object *step_of(const SearchStep *step)
+{
+    json_object *object = new_object();
+    put_real(object, "offered_rate", step->offered_rate);
+    put_real(object, "achieved_rate", step->achieved_rate);
+    put_real(object, "p50", step->p50_ms);
+    put_real(object, "p99", step->p99_ms);
+    put_real(object, "p99.9", step->p999_ms);
+    put_real(object, "service_p50", step->service_p50_ms);
+    put_count(object, "errors", step->errors);
+    put_count(object, "unsent", step->unsent);
+    put_text(object, "verdict", STEP_VERDICT_NAMES[step->verdict]);
+    if (step->missed)
+        put_text(object, "missed", step->missed);
+    put(object, "saturated", json_object_new_boolean(step->is_saturated));
+    put(object, "held_back", json_object_new_boolean(step->was_held_back));
+    return object;
+}
+
+static json_object *search_of(const Search *search)
+{
+    json_object *object = new_object(), *steps = new_array();
+    const SearchStep *best = search_best(search);
+    put_real(object, "max_rate", best ? best->offered_rate : 0);
+    put(object, "converged", json_object_new_boolean(search_has_converged(search)));
+    put_text(object, "limited_by", SEARCH_LIMIT_NAMES[search_limit(search)]);
+    for (size_t i = 0; i < search->step_count; i++)
+        json_object_array_add(steps, step_of(&search->steps[i]));
+    put(object, "steps", steps);
+    return object;
+}
+
 static void put_own_keys(json_object *document, const Result *result, const Series *all)
 {
     static const char *const STATUS_NAMES[] = {
@@ -262,6 +340,12 @@ static void put_own_keys(json_object *document, const Result *result, const Seri
     put(document, "outages", outages);
     if (result->tally.watch_delay.total)
         put(document, "watch_delay", latency_of(&result->tally.watch_delay));
+    if (result_is_open_loop(result))
+        put(document, "pacing", pacing_of(result, all));
+    if (result->threshold_count)
+        put(document, "thresholds", thresholds_of(result));
+    if (result->search)
+        put(document, "search", search_of(result->search));
     if (result->replay)
         put(document, "replay", replay_of(result->replay));
 }

@@ -4,6 +4,7 @@
 
 #include "base/memory.h"
 #include "base/text.h"
+#include "report/findings.h"
 #include "report/replay_report.h"
 
 #define BYTES_PER_MIB 1048576.0
@@ -231,5 +232,7 @@ void text_report_final(Buffer *out, const Result *result)
     append_outages(out, &result->outages);
     if (result->replay)
         replay_report_details(out, result);
+    findings_report_pacing(out, result);
     buffer_printf(out, "\nMeasured for %.3f s.\n", clock_seconds(result->duration_ns));
+    findings_report_verdicts(out, result);
 }

@@ -6,16 +6,13 @@
 #include "config/lookup.h"
 #include "replay/player.h"
 #include "report/log.h"
+#include "run/rate_search.h"
 #include "workload/setup_tree.h"
 
-enum { MAX_LISTED_ROOTS = 10 };
+enum { MAX_LISTED_ROOTS = 10, MAX_LISTED_STAGES = 20 };
 
-static void refuse_unbuilt_keys(ConfigNode *root)
+static void warn_of_storage(ConfigNode *root)
 {
-    static const char *const KEYS[] = {"rate", "arrival", "rate_stage", "threshold",
-                                       "find_max_rate"};
-    for (size_t i = 0; i < COUNT_OF(KEYS); i++)
-        config_refuse_unbuilt(root, KEYS[i]);
     ConfigNode *storage = config_child(root, "storage");
     if (storage)
         config_warn(storage, "ignored: it is for --storage, which works only inside ClickHouse");
@@ -24,6 +21,10 @@ static void refuse_unbuilt_keys(ConfigNode *root)
 /* One loop plays the recorded sessions, whatever `concurrency` and `threads` say. */
 static void read_replay(Job *job)
 {
+    if (engine_is_open_loop(&job->engine)) {
+        ConfigNode *root = job->config->root, *rate = config_find(root, "rate");
+        config_reject(rate ? rate : root, "a replay takes no rate; set its pace with --speed");
+    }
     job->replay.flags = job->flags.replay;
     job->replay.settings = replay_settings_read(job->config, job->engine.queue_depth);
     job->engine.workers = job->engine.pipeline_depth = job->engine.threads = 1;
@@ -39,7 +40,13 @@ static void refuse_replay_keys(ConfigNode *root)
     if (section)
         config_reject(section->first_child ? section->first_child : section,
                       "this is for a replay, so it needs --input-request-log");
-    config_refuse_unbuilt(root, "max_in_flight");
+}
+
+static void warn_of_open_loop_key(const Job *job, const char *key)
+{
+    const ConfigNode *node = config_child(job->config->root, key);
+    if (node && !engine_is_open_loop(&job->engine))
+        config_warn(node, "not used: it is for an open loop, which --rate or rate_stage selects");
 }
 
 static WorkloadUse workload_use(const Job *job)
@@ -53,12 +60,19 @@ bool job_read(Job *job, Config *config, RunFlags flags, Error *error)
 {
     ConfigNode *root = config->root;
     *job = (Job){.config = config, .flags = flags};
-    refuse_unbuilt_keys(root);
+    warn_of_storage(root);
     job->name = config_string(config_child(root, "name"), NULL);
     int64_t by_old_name_ns = config_duration_ns(config_child(root, "delay"), NS_PER_SECOND);
     job->report_delay_ns = config_duration_ns(config_child(root, "report_delay"), by_old_name_ns);
     endpoints_read(config, &job->endpoints);
-    job->engine = engine_settings_read(config, job->endpoints.total_sessions);
+    job->goals = goals_read(config, job_is_replay(job));
+    job->engine = engine_settings_read(config, job->endpoints.total_sessions,
+                                       job->goals.finds_max_rate ? FIRST_SEARCH_RATE : 0);
+    if (job->goals.finds_max_rate)
+        rate_search_adjust(config, &job->engine);
+    warn_of_open_loop_key(job, "arrival");
+    if (!job_is_replay(job))
+        warn_of_open_loop_key(job, "max_in_flight");
     workload_read(&job->workload, config, &job->engine, workload_use(job));
     job->output = output_read(config);
     if (job_is_replay(job))
@@ -93,11 +107,31 @@ void job_free(Job *job)
     endpoints_free(&job->endpoints);
 }
 
+static void print_open_loop(const Job *job)
+{
+    const EngineSettings *engine = &job->engine;
+    const Schedule *schedule = &engine->schedule;
+    log_line("Open loop: %s arrivals, up to %zu in flight on a session, threads: %zu",
+             schedule->is_poisson ? "Poisson" : "uniform", engine->pipeline_depth, engine->threads);
+    if (schedule->stage_count == 0)
+        log_line("Rate: %.10g a second%s", schedule->rate,
+                 job->goals.finds_max_rate
+                     ? " for the search's first step; the times are each step's"
+                     : "");
+    for (size_t i = 0; i < schedule->stage_count && i < MAX_LISTED_STAGES; i++)
+        log_line("Rate: from %.10g to %.10g a second over %g s", schedule->stages[i].from_rate,
+                 schedule->stages[i].to_rate, schedule->stages[i].seconds);
+    if (schedule->stage_count > MAX_LISTED_STAGES)
+        log_line("  and %zu more stages", schedule->stage_count - MAX_LISTED_STAGES);
+}
+
 static void print_limits(const Job *job)
 {
     const EngineSettings *engine = &job->engine;
     const ReplaySettings *replay = &job->replay.settings;
-    if (!job_is_replay(job))
+    if (engine_is_open_loop(engine))
+        print_open_loop(job);
+    else if (!job_is_replay(job))
         log_line("Concurrency: %zu, pipeline depth: %zu, threads: %zu", engine->workers,
                  engine->pipeline_depth, engine->threads);
     else if (replay->speed > 0)
@@ -114,7 +148,11 @@ static void print_limits(const Job *job)
     if (!engine->iterations && !engine->time_limit_ns && !job_is_replay(job))
         log_line("No limit is set: the run goes on until Ctrl-C");
     log_line("On a %s: %s", job_is_replay(job) ? "lost session" : "failed request",
-             engine->continue_on_error ? "count it and go on" : "stop");
+             engine->continue_on_error   ? "count it and go on"
+             : job->goals.finds_max_rate ? "fail the step"
+                                         : "stop");
+    for (size_t i = 0; i < job->goals.threshold_count; i++)
+        log_line("Threshold: %s", job->goals.thresholds[i].expression);
 }
 
 static void print_setup(const Job *job)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "client/endpoint.h"
+#include "run/goals.h"
 #include "run/output.h"
 #include "run/replay_job.h"
 #include "workload/workload.h"
@@ -25,6 +26,7 @@ typedef struct {
     PathList roots; /* of the setup tree */
     ReplayJob replay;
     Output output;
+    Goals goals;
 } Job;
 
 /* Warnings stay in the config. Free the job even after a failure. */

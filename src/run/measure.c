@@ -14,7 +14,7 @@ typedef struct {
     int64_t limit_ns; /* 0 for none */
     int64_t measure_from_ns, cpu_at_start_ns;
     int64_t report_delay_ns, period_start_ns, next_report_ns;
-    bool measuring, stop_announced;
+    bool measuring, stop_announced, is_quiet;
 } Supervisor;
 
 static void schedule_report(Supervisor *supervisor, int64_t now_ns)
@@ -70,7 +70,7 @@ static void announce_news(Supervisor *supervisor)
     if (reason == STOP_NONE || supervisor->stop_announced)
         return;
     supervisor->stop_announced = true;
-    if (reason == STOP_TIME_LIMIT)
+    if (reason == STOP_TIME_LIMIT && !supervisor->is_quiet)
         log_line("Stopping launch of queries. Requested time limit is exhausted.");
     if (reason == STOP_SIGNAL) {
         log_line("Stopping launch of queries. %s received.", interrupt_received());
@@ -88,7 +88,8 @@ static void supervise(Supervisor *supervisor)
         int64_t now_ns = clock_now_ns();
         if (!supervisor->measuring && now_ns >= supervisor->measure_from_ns) {
             begin_measuring(supervisor, now_ns);
-            log_line("Warmup complete, starting measurement");
+            if (!supervisor->is_quiet)
+                log_line("Warmup complete, starting measurement");
         }
         announce_news(supervisor);
         if (running && now_ns >= supervisor->next_report_ns)
@@ -97,10 +98,11 @@ static void supervise(Supervisor *supervisor)
 }
 
 bool measure_load(const EngineSettings *settings, Pool *pool, const RequestSource *source,
-                  int64_t report_delay_ns, Result *result, Error *error)
+                  Reporting reporting, Result *result, Error *error)
 {
     Supervisor supervisor = {.engine = engine_start(settings, pool, source, result->seed, error),
-                             .result = result};
+                             .result = result,
+                             .is_quiet = reporting.is_quiet};
     if (!supervisor.engine)
         return false;
     tally_init(&supervisor.period, pool->endpoints->count);
@@ -108,7 +110,7 @@ bool measure_load(const EngineSettings *settings, Pool *pool, const RequestSourc
     supervisor.limit_ns =
         settings->time_limit_ns ? supervisor.measure_from_ns + settings->time_limit_ns : 0;
     supervisor.report_delay_ns =
-        report_delay_ns ? clock_later(report_delay_ns, MIN_REPORT_DELAY_NS) : 0;
+        reporting.delay_ns ? clock_later(reporting.delay_ns, MIN_REPORT_DELAY_NS) : 0;
     supervisor.next_report_ns = supervisor.measure_from_ns - settings->warmup_ns;
     schedule_report(&supervisor, supervisor.next_report_ns);
     if (settings->warmup_ns == 0)
@@ -119,8 +121,7 @@ bool measure_load(const EngineSettings *settings, Pool *pool, const RequestSourc
         result->cpu_ns = clock_read_ns(CLOCK_PROCESS_CPUTIME_ID) - supervisor.cpu_at_start_ns;
     collect(&supervisor);
     tally_free(&supervisor.period);
-    int64_t ended_ns;
-    bool ok = engine_finish(supervisor.engine, &ended_ns, &result->outages, error);
-    result->duration_ns = clock_later(0, ended_ns - supervisor.measure_from_ns);
+    bool ok = engine_finish(supervisor.engine, result, error);
+    result->strain.is_saturated = result_shows_saturation(result);
     return ok;
 }

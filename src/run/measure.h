@@ -4,9 +4,14 @@
 #include "engine/engine.h"
 #include "stats/result.h"
 
+typedef struct {
+    int64_t delay_ns; /* between periodic reports; 0 for none */
+    bool is_quiet;    /* only errors and signals are announced */
+} Reporting;
+
 /*
- * Runs the source until a limit, a signal or a failure, and fills the result's status, times,
- * tally and outages. False if the run failed; the result then holds what was counted until then.
+ * Runs the source until a limit, a signal or a failure, and fills the result's status and
+ * measurement. False if the run failed; the result then holds what was counted until then.
  */
 bool measure_load(const EngineSettings *settings, Pool *pool, const RequestSource *source,
-                  int64_t report_delay_ns, Result *result, Error *error);
+                  Reporting reporting, Result *result, Error *error);

@@ -9,6 +9,7 @@
 #include "report/log.h"
 #include "report/text_report.h"
 #include "run/measure.h"
+#include "run/rate_search.h"
 #include "workload/generator.h"
 #include "workload/setup_tree.h"
 
@@ -21,6 +22,7 @@ typedef struct {
     Job *job;
     Pool pool;
     Result result;
+    Search search;
     PathList own_roots; /* what this run may have put on the server, and so cleans up */
     bool loaded;
 } Run;
@@ -115,7 +117,10 @@ static bool load(Run *run, Error *error)
     RequestSource source = player ? player_source(player) : generator_open(&job->workload);
     run->loaded = true;
     bool ok =
-        measure_load(&job->engine, &run->pool, &source, job->report_delay_ns, &run->result, error);
+        job->goals.finds_max_rate
+            ? rate_search_run(&job->engine, &run->pool, &source, &run->search, &run->result, error)
+            : measure_load(&job->engine, &run->pool, &source,
+                           (Reporting){.delay_ns = job->report_delay_ns}, &run->result, error);
     if (player)
         player_destroy(player);
     else
@@ -151,7 +156,7 @@ static void clean_up(Run *run)
     warn_of_leftovers(&run->own_roots, &error);
 }
 
-bool run_job(Job *job, Error *error)
+Outcome run_job(Job *job, Error *error)
 {
     Run run = {.job = job,
                .result = {.name = job->name,
@@ -159,7 +164,9 @@ bool run_job(Job *job, Error *error)
                           .timestamp_ms = clock_read_ns(CLOCK_REALTIME) / NS_PER_MS,
                           .seed = job->workload.seed,
                           .threads = job->engine.threads,
-                          .replay = job->replay.result}};
+                          .replay = job->replay.result,
+                          .thresholds = job->goals.thresholds,
+                          .threshold_count = job->goals.threshold_count}};
     tally_init(&run.result.tally, job->endpoints.count);
     run.result.endpoints = memory_zeroed(job->endpoints.count, sizeof(EndpointResult));
     for (size_t i = 0; i < job->endpoints.count; i++)
@@ -174,6 +181,7 @@ bool run_job(Job *job, Error *error)
         run.result.status = RUN_FAILED;
     }
 
+    thresholds_judge(&run.result);
     if (run.loaded) {
         Buffer report = {0};
         text_report_final(&report, &run.result);
@@ -187,8 +195,8 @@ bool run_job(Job *job, Error *error)
         clean_up(&run);
     pool_free(&run.pool);
     path_list_free(&run.own_roots);
-    tally_free(&run.result.tally);
-    outage_log_free(&run.result.outages);
+    Outcome outcome = ok ? goals_outcome(&run.result, error) : OUTCOME_FAILED;
+    result_free_measurement(&run.result);
     free(run.result.endpoints);
-    return ok;
+    return outcome;
 }

@@ -3,5 +3,5 @@
 
 #include "run/job.h"
 
-/* Reports, writes the result and cleans up even if the run fails, which returns false. */
-bool run_job(Job *job, Error *error);
+/* Reports, writes the result and cleans up even if the run fails. */
+Outcome run_job(Job *job, Error *error);

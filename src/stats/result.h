@@ -4,7 +4,11 @@
 #include "protocol/dialect.h"
 #include "stats/outages.h"
 #include "stats/replay_result.h"
-#include "stats/tally.h"
+#include "stats/search.h"
+#include "stats/threshold.h"
+
+/* A request that is sent this long after it could have been is late. */
+#define LATE_SEND_NS (2 * NS_PER_MS)
 
 typedef enum { RUN_COMPLETED, RUN_INTERRUPTED, RUN_FAILED } RunStatus;
 
@@ -19,21 +23,59 @@ typedef struct {
     Dialect dialect;
 } EndpointResult;
 
-/* Strings are borrowed. */
+/* Of an open loop. Its send lag and service time are in the tally. */
 typedef struct {
+    size_t max_in_flight; /* 0 for a closed loop */
+    bool is_poisson;
+    double offered_rate; /* the schedule's mean, up to the stop */
+    uint64_t unsent;     /* due before the stop, and never sent */
+    uint64_t held_back;  /* sent, but only after waiting for a session with room */
+} Pacing;
+
+/* How hard the load threads were pressed; each share is that of the worst one. */
+typedef struct {
+    double busy_share;    /* of the time: on a core, or waiting for one */
+    double stalled_share; /* of the time: its loop stood still */
+    double late_share;    /* of an open loop's requests: late although there was room */
+    bool is_saturated;
+} Strain;
+
+/* Strings are borrowed. */
+typedef struct Result {
     RunStatus status;
-    const char *failure;  /* if RUN_FAILED */
-    const char *name;     /* may be NULL */
+    const char *failure; /* if RUN_FAILED */
+    const char *name;    /* may be NULL */
+    uint64_t seed;
+    size_t threads;
+    EndpointResult *endpoints;  /* as many as the tally has */
+    const ReplayResult *replay; /* NULL for generated load */
+    Threshold *thresholds;
+    size_t threshold_count;
+    const Search *search; /* if set, what follows is of its best step */
+
+    /* Of one measurement. */
     int64_t timestamp_ms; /* wall-clock start of the measurement */
     int64_t duration_ns;  /* from then to the last reply */
-    uint64_t seed;
+    int64_t cpu_ns;       /* this process's user and system time meanwhile */
     Tally tally;
-    EndpointResult *endpoints; /* as many as the tally has */
     OutageLog outages;
-    const ReplayResult *replay; /* NULL for generated load */
-    size_t threads;
-    int64_t cpu_ns; /* this process's user and system time during the measurement */
+    Pacing pacing;
+    Strain strain;
 } Result;
+
+/* A result for one more measurement of the same run. */
+Result result_next_measurement(const Result *earlier);
+void result_free_measurement(Result *result);
+
+/* Whether the client, and not the server, shaped the figures. */
+bool result_shows_saturation(const Result *result);
+
+size_t result_missed_thresholds(const Result *result);
+
+static inline bool result_is_open_loop(const Result *result)
+{
+    return result->pacing.max_in_flight > 0;
+}
 
 /* The levels of ClickHouse's tool. Its consumers break on any other. */
 enum { PERCENTILE_COUNT = 14 };

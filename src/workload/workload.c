@@ -80,8 +80,10 @@ static void check_memory_needs(const Workload *workload, Config *config,
         config_reject(
             config_child(config->root, "generator"),
             "the requests in flight and the paths to remember could pass the limit of %" PRIu64
-            " GiB; lower concurrency, pipeline_depth or the sizes",
-            MAX_WORKLOAD_BYTES >> 30);
+            " GiB; lower %s or the sizes",
+            MAX_WORKLOAD_BYTES >> 30,
+            engine_is_open_loop(engine) ? "sessions, max_in_flight"
+                                        : "concurrency, pipeline_depth");
 }
 
 void workload_read(Workload *workload, Config *config, const EngineSettings *engine,

@@ -1,0 +1,46 @@
+#include "engine/strain.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/file.h"
+#include "client/io_loop.h"
+
+#define MIN_STRETCH_NS (200 * NS_PER_MS)
+
+/* A loop whose tick is later than this was not running, or not getting round. */
+#define STALL_NS (IO_LOOP_TICK_MS * NS_PER_MS * 3)
+
+enum { MAX_SCHEDSTAT_BYTES = 4096 };
+
+/* The time on a core, plus the wait for one, which is the second figure in schedstat. */
+static int64_t busy_ns(void)
+{
+    Buffer text = {0};
+    int64_t waited_ns = 0;
+    if (file_read("/proc/thread-self/schedstat", MAX_SCHEDSTAT_BYTES, &text, &(Error){""}))
+        waited_ns = strtoll(strchrnul(buffer_text(&text), ' '), NULL, 10);
+    buffer_free(&text);
+    return clock_read_ns(CLOCK_THREAD_CPUTIME_ID) + waited_ns;
+}
+
+void strain_gauge_tick(StrainGauge *gauge, int64_t now_ns)
+{
+    if (gauge->start_ns == 0) {
+        gauge->start_ns = now_ns;
+        gauge->busy_at_start_ns = busy_ns();
+    } else if (now_ns - gauge->last_tick_ns > STALL_NS) {
+        gauge->stalled_ns += now_ns - gauge->last_tick_ns - IO_LOOP_TICK_MS * NS_PER_MS;
+    }
+    gauge->last_tick_ns = now_ns;
+}
+
+void strain_gauge_finish(const StrainGauge *gauge, Strain *worst)
+{
+    double stretch_ns = (double)(clock_now_ns() - gauge->start_ns);
+    if (gauge->start_ns == 0 || stretch_ns < MIN_STRETCH_NS)
+        return;
+    double busy_share = fmin(1, (double)(busy_ns() - gauge->busy_at_start_ns) / stretch_ns);
+    worst->busy_share = fmax(worst->busy_share, busy_share);
+    worst->stalled_share = fmax(worst->stalled_share, (double)gauge->stalled_ns / stretch_ns);
+}

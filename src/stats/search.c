@@ -1,0 +1,98 @@
+#include "stats/search.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Five halvings narrow a factor of 4 to 4.4%. */
+#define GROWTH 4.0
+#define PRECISION 1.047
+
+/* A server that answers this much slower than under the lightest load is queueing. */
+#define QUEUEING_SLOWDOWN 1.5
+
+/* A ceiling with this many passes after it may have been a hiccup, such as a cold server. */
+enum { PASSES_THAT_CAST_DOUBT = 4 };
+
+const char *const STEP_VERDICT_NAMES[] = {"passed", "errors", "not_achieved", "missed_threshold"};
+const char *const SEARCH_LIMIT_NAMES[] = {"unknown", "server", "thresholds",
+                                          "errors",  "client", "max_in_flight"};
+
+const SearchStep *search_best(const Search *search)
+{
+    const SearchStep *best = NULL;
+    for (const SearchStep *step = search->steps; step < search->steps + search->step_count; step++)
+        if (step->verdict == STEP_PASSED && (!best || step->offered_rate > best->offered_rate))
+            best = step;
+    return best;
+}
+
+const SearchStep *search_ceiling(const Search *search)
+{
+    const SearchStep *best = search_best(search), *ceiling = NULL;
+    for (const SearchStep *step = search->steps; step < search->steps + search->step_count; step++)
+        if ((!best || step->offered_rate > best->offered_rate) &&
+            (!ceiling || step->offered_rate <= ceiling->offered_rate))
+            ceiling = step;
+    return ceiling;
+}
+
+bool search_has_converged(const Search *search)
+{
+    const SearchStep *best = search_best(search), *ceiling = search_ceiling(search);
+    return best && ceiling && ceiling->offered_rate <= PRECISION * best->offered_rate;
+}
+
+/* To four digits, so that the rate that is printed is the rate that was run. */
+static double rounded(double rate)
+{
+    double exponent = floor(log10(rate)) - 3, unit = pow(10, fabs(exponent));
+    return exponent < 0 ? round(rate * unit) / unit : round(rate / unit) * unit;
+}
+
+double search_next_rate(const Search *search)
+{
+    if (search->step_count == MAX_SEARCH_STEPS)
+        return 0;
+    const SearchStep *best = search_best(search), *ceiling = search_ceiling(search);
+    if (!best && !ceiling)
+        return search->first_rate;
+    if (!best || !ceiling) {
+        double rate = best ? best->offered_rate * GROWTH : ceiling->offered_rate / GROWTH;
+        return (best ? rate <= search->max_rate : rate >= search->min_rate) ? rounded(rate) : 0;
+    }
+    if (!search_has_converged(search))
+        return rounded(sqrt(best->offered_rate * ceiling->offered_rate));
+    size_t passes_since = (size_t)(&search->steps[search->step_count - 1] - ceiling);
+    return passes_since >= PASSES_THAT_CAST_DOUBT ? ceiling->offered_rate : 0;
+}
+
+SearchLimit search_limit(const Search *search)
+{
+    const SearchStep *ceiling = search_ceiling(search);
+    if (!ceiling)
+        return LIMIT_UNKNOWN;
+    if (ceiling->verdict == STEP_HAD_ERRORS)
+        return LIMIT_ERRORS;
+    if (ceiling->is_saturated)
+        return LIMIT_CLIENT;
+    double lightest_ms = ceiling->service_p50_ms;
+    for (size_t i = 0; i < search->step_count; i++)
+        lightest_ms = fmin(lightest_ms, search->steps[i].service_p50_ms);
+    if (ceiling->was_held_back && ceiling->service_p50_ms <= QUEUEING_SLOWDOWN * lightest_ms)
+        return LIMIT_MAX_IN_FLIGHT;
+    return ceiling->verdict == STEP_NOT_ACHIEVED ? LIMIT_SERVER : LIMIT_THRESHOLDS;
+}
+
+static int by_rate(const void *left, const void *right)
+{
+    double a = ((const SearchStep *)left)->offered_rate,
+           b = ((const SearchStep *)right)->offered_rate;
+    return (a > b) - (a < b);
+}
+
+void search_sort_steps(const Search *search, SearchStep *sorted)
+{
+    memcpy(sorted, search->steps, search->step_count * sizeof *sorted);
+    qsort(sorted, search->step_count, sizeof *sorted, by_rate);
+}
