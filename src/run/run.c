@@ -10,6 +10,7 @@
 #include "report/text_report.h"
 #include "run/measure.h"
 #include "run/rate_search.h"
+#include "run/substitutes.h"
 #include "workload/generator.h"
 #include "workload/setup_tree.h"
 
@@ -56,26 +57,6 @@ static bool connect_all(Run *run, Error *error)
     return true;
 }
 
-/* A benchmark never changes its load silently. */
-static void note_substitutes(const Run *run)
-{
-    const RequestMix *requests = &run->job->workload.requests;
-    for (size_t index = 0; index < run->pool.endpoints->count; index++) {
-        const Session *session = pool_first_session(&run->pool, index);
-        const char *label = session_endpoint(session)->label;
-        if (!dialect_can_multi_read(session->dialect, false) &&
-            request_mix_has_multi_read(requests, false))
-            log_line("Note: %s has no MultiRead, so the reads of a multi go as pipelined single "
-                     "requests",
-                     label);
-        else if (!dialect_can_multi_read(session->dialect, true) &&
-                 request_mix_has_multi_read(requests, true))
-            log_line("Note: %s sets no watches inside a MultiRead, so a multi with a watch goes as "
-                     "pipelined single requests",
-                     label);
-    }
-}
-
 static bool create_test_data(Run *run, Session *session, Error *error)
 {
     const Workload *workload = &run->job->workload;
@@ -92,7 +73,7 @@ static bool prepare(Run *run, Error *error)
 {
     Job *job = run->job;
     Session *session = &run->pool.sessions[0];
-    note_substitutes(run);
+    substitutes_note(&job->workload.requests, &run->pool);
     log_line("Preparing to run");
     if (job->flags.no_setup ? !workload_recall_tags(&job->workload, session, error)
                             : job->roots.count && !create_test_data(run, session, error))
