@@ -147,16 +147,32 @@ OFF_PATH static void free_room(Seat *seat, int64_t now_ns)
     pacer_review_seat(seat, now_ns);
 }
 
-HOT_PATH static void on_reply(Session *session, const Reply *reply, int64_t now_ns)
+static inline void keep_error(Flight *flight, const Reply *reply)
 {
-    LoadThread *thread = ((Seat *)session->owner)->thread;
-    Flight *flight = reply->context;
     /* A lost session outranks an earlier packet's error, which might be ignored. */
     if (reply->error != ZOK &&
         (flight->error == ZOK || error_code_is_session_fault(reply->error))) {
         flight->error = reply->error;
         flight->failed_entry = flight->packets_answered + reply->failed_entry;
     }
+}
+
+OFF_PATH static void show_to_source(const LoadThread *thread, const Session *session,
+                                    Flight *flight, const Reply *reply)
+{
+    Reply examined = *reply;
+    thread->control->source->examine(flight->worker->state, session, flight, &examined);
+    keep_error(flight, &examined);
+}
+
+HOT_PATH static void on_reply(Session *session, const Reply *reply, int64_t now_ns)
+{
+    LoadThread *thread = ((Seat *)session->owner)->thread;
+    Flight *flight = reply->context;
+    if (flight->wants_replies)
+        show_to_source(thread, session, flight, reply);
+    else
+        keep_error(flight, reply);
     flight->bytes += (uint64_t)reply->request_bytes + reply->reply_bytes;
     if (++flight->packets_answered < flight->packets)
         return;

@@ -8,7 +8,8 @@
 typedef struct Flight {
     /* Set by the source's `issue`. */
     OpKind kind;
-    uint32_t packets; /* several if single requests stand in for a multi */
+    uint32_t packets;   /* several if single requests stand in for a multi */
+    bool wants_replies; /* for the source's `examine` */
 
     int64_t planned_ns; /* if not 0, latency runs from here instead of from the write */
 
@@ -67,6 +68,12 @@ typedef struct {
 
     /* Adds the next request to the session's channel, with `flight` as each packet's context. */
     bool (*issue)(void *worker, Session *session, Flight *flight, Error *error);
+
+    /*
+     * Sees each reply, lost ones too, of a flight that has `wants_replies`. It may change the
+     * reply's `error` and `failed_entry` before they count.
+     */
+    void (*examine)(void *worker, const Session *session, Flight *flight, Reply *reply);
 
     /* Takes the result, once for each issue. Sets `error` with VERDICT_GIVE_UP. */
     Verdict (*settle)(void *worker, Flight *flight, Error *error);
