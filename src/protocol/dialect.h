@@ -72,3 +72,9 @@ static inline bool dialect_can_multi_read(Dialect dialect, bool with_watches)
     return dialect_has(dialect, FEATURE_MULTI_READ) &&
            (!with_watches || dialect_has(dialect, FEATURE_MULTI_WATCHES));
 }
+
+/* ZooKeeper refuses a whole MultiRead that holds an Exists. */
+static inline bool dialect_can_multi_exists(Dialect dialect)
+{
+    return dialect.is_keeper && dialect_has(dialect, FEATURE_MULTI_READ);
+}

@@ -4,5 +4,5 @@
 #include "client/pool.h"
 #include "workload/request_spec.h"
 
-/* Prints a note for each endpoint that cannot take the requests as they are written. */
+/* Prints a note wherever the requests cannot be sent just as they are written. */
 void substitutes_note(const RequestMix *requests, const Pool *pool);

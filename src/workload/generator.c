@@ -15,6 +15,10 @@ static inline Opcode step_opcode(const Step *step, Dialect dialect, bool inside_
         return OP_CREATE;
     case KIND_REMOVE:
         return OP_REMOVE;
+    case KIND_EXISTS:
+        return OP_EXISTS;
+    case KIND_SYNC:
+        return OP_SYNC;
     default:
         return dialect_list_opcode(dialect, inside_multi);
     }
@@ -30,11 +34,13 @@ static inline void put_body(Planner *planner, Session *session, const Plan *plan
     } else if (opcode == OP_SET || opcode == OP_CREATE) {
         const StringGetter *data = &step->spec->data;
         size_t length = integer_getter_draw(data->length, &planner->random);
-        uint8_t *place =
-            opcode == OP_SET
-                ? request_put_set(out, path, length, ANY_VERSION)
-                : request_put_create(out, path, length, session_acl(session), CREATE_PERSISTENT);
+        uint8_t *place = opcode == OP_SET
+                             ? request_put_set(out, path, length, ANY_VERSION)
+                             : request_put_create(out, path, length, session_acl(session),
+                                                  step->spec->create_flags);
         string_getter_fill(data, &planner->random, place, length);
+    } else if (opcode == OP_SYNC) {
+        request_put_string(out, path);
     } else {
         request_put_read(out, opcode, path, step->watch);
     }
@@ -45,8 +51,11 @@ static bool goes_as_multi(const Plan *plan, Dialect dialect)
     if (plan->flight.kind != KIND_MULTI_READ)
         return plan->flight.kind == KIND_MULTI;
     bool has_watch = false;
-    for (size_t i = 0; i < plan->step_count; i++)
+    for (size_t i = 0; i < plan->step_count; i++) {
+        if (plan->steps[i].kind == KIND_EXISTS && !dialect_can_multi_exists(dialect))
+            return false;
         has_watch |= plan->steps[i].watch;
+    }
     return dialect_can_multi_read(dialect, has_watch);
 }
 
@@ -82,6 +91,45 @@ HOT_PATH static bool issue(void *planner, Session *session, Flight *flight, Erro
     return true;
 }
 
+/* Returns what the server's answer to one step counts as. */
+static int32_t examine_step(Plan *plan, Step *step, int32_t error, Bytes body)
+{
+    if (step->kind == KIND_EXISTS && error == ZNONODE)
+        return ZOK;
+    if (error == ZOK && step_awaits_name(step) &&
+        !plan_name_step(plan, step, reply_take_string(&(Cursor){.rest = body})))
+        return ZRUNTIMEINCONSISTENCY;
+    return error;
+}
+
+/* Finds the first error anew, since the one in the reply may be only a missing node's. */
+static void examine_entries(Plan *plan, Reply *reply)
+{
+    Cursor cursor = {.rest = reply->body};
+    for (uint32_t i = 0; i < plan->step_count; i++) {
+        MultiEntry entry;
+        reply->error = reply_take_multi_entry(&cursor, &entry)
+                           ? examine_step(plan, &plan->steps[i], entry.error, entry.body)
+                           : ZRUNTIMEINCONSISTENCY;
+        if (reply->error != ZOK) {
+            reply->failed_entry = i;
+            return;
+        }
+    }
+}
+
+static void examine(void *planner, const Session *session, Flight *flight, Reply *reply)
+{
+    (void)planner;
+    (void)session;
+    Plan *plan = (Plan *)flight;
+    if (reply->opcode != OP_MULTI && reply->opcode != OP_MULTI_READ)
+        reply->error =
+            examine_step(plan, &plan->steps[flight->packets_answered], reply->error, reply->body);
+    else if (reply->error == ZOK || (reply->opcode == OP_MULTI_READ && reply->body.size))
+        examine_entries(plan, reply);
+}
+
 static Verdict settle(void *planner, Flight *flight, Error *error)
 {
     return planner_settle(planner, (Plan *)flight, error);
@@ -113,6 +161,7 @@ RequestSource generator_open(Workload *workload)
                            .workers = planners,
                            .release_flight = release_flight,
                            .issue = issue,
+                           .examine = examine,
                            .settle = settle,
                            .describe = describe};
 }

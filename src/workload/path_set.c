@@ -84,11 +84,18 @@ static void read_named_sources(PathSets *sets, ConfigNode *path, Buffer *sources
             path, "Invalid path for request generator: expected a path, 'children_of' or 'tagged'");
 }
 
-PathGetter path_getter_read(PathSets *sets, ConfigNode *request)
+static Zipf read_zipf(ConfigNode *node)
+{
+    double exponent = config_real(node, 0);
+    if (exponent < 0)
+        config_reject(node, "zipf is an exponent and must be >= 0, got %g", exponent);
+    return exponent > 0 ? zipf_of(exponent) : (Zipf){0};
+}
+
+PathGetter path_getter_read(PathSets *sets, ConfigNode *request, const char *fallback)
 {
     Buffer sources = {0};
     PathSet *literals = NULL;
-    config_refuse_unbuilt(request, "zipf");
     CONFIG_EACH_PREFIXED (path, request, "path") {
         if (path->first_child) {
             read_named_sources(sets, path, &sources);
@@ -100,10 +107,16 @@ PathGetter path_getter_read(PathSets *sets, ConfigNode *request)
         }
         path_list_add(&literals->paths, bytes_of(read_absolute_path(path)));
     }
+    if (sources.size == 0 && fallback) {
+        literals = path_sets_add(sets, request->config, SET_LITERAL);
+        add_source(&sources, literals, request);
+        path_list_add(&literals->paths, bytes_of(fallback));
+    }
     if (sources.size == 0)
         config_required(request, "path");
     PathGetter getter = {(PathSet **)arena_copy(&request->config->arena, buffer_bytes(&sources)),
-                         sources.size / sizeof(PathSet *)};
+                         sources.size / sizeof(PathSet *),
+                         read_zipf(config_child(request, "zipf"))};
     buffer_free(&sources);
     return getter;
 }
@@ -123,6 +136,8 @@ void path_getter_describe(const PathGetter *getter, Buffer *out)
     }
     if (getter->count > MAX_DESCRIBED_SOURCES)
         buffer_printf(out, " + ...");
+    if (getter->zipf.exponent > 0)
+        buffer_printf(out, ", zipf %g", getter->zipf.exponent);
 }
 
 /* ---- From names to paths ---- */

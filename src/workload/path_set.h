@@ -4,6 +4,7 @@
 #include "base/hash_map.h"
 #include "base/path_list.h"
 #include "client/session.h"
+#include "workload/zipf.h"
 
 typedef enum {
     SET_LITERAL,  /* the explicit paths of one request */
@@ -25,6 +26,7 @@ typedef struct PathSet {
     bool has_random_names;            /* and its path depends on the seed */
     bool is_fed;                      /* a `create` adds to it */
     bool is_drained;                  /* a `create` removes from it */
+    bool has_ephemerals;              /* a `create` adds ephemeral nodes to it */
     bool is_foreign;                  /* its starting paths lie outside the setup roots */
     const ConfigNode *keep_count_key; /* NULL if no `create` keeps its count */
     uint64_t keep_count;              /* 0: the starting size */
@@ -42,10 +44,11 @@ typedef struct {
     size_t dynamic_count;
 } PathSets;
 
-/* All sources of one request together, drawn from uniformly. */
+/* All sources of one request together. Ranks run through the sets in this order. */
 typedef struct {
     PathSet **sets;
     size_t count;
+    Zipf zipf;
 } PathGetter;
 
 PathSet *path_sets_add(PathSets *sets, Config *config, PathSetKind kind);
@@ -56,8 +59,8 @@ PathSet *path_sets_named(PathSets *sets, Config *config, PathSetKind kind, const
 /* The set that a `tag` or `tagged` key names; NULL for NULL. */
 PathSet *path_sets_read_tag(PathSets *sets, ConfigNode *node);
 
-/* Reads the `path` keys of a request. Faults go to the config. */
-PathGetter path_getter_read(PathSets *sets, ConfigNode *request);
+/* Reads `path` and `zipf`. Without a `fallback`, a path is required. Faults go to the config. */
+PathGetter path_getter_read(PathSets *sets, ConfigNode *request, const char *fallback);
 void path_getter_describe(const PathGetter *getter, Buffer *out);
 
 /* After all reading: checks the tags and decides which sets are dynamic. */

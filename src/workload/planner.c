@@ -7,6 +7,9 @@
 /* A fresh name exists only by rare chance, unless an earlier run with this seed left it. */
 enum { MAX_NAME_ATTEMPTS = 1000, MAX_FRESH_COLLISIONS_IN_A_ROW = 8 };
 
+/* The server's counter is a signed 32-bit number, padded to ten characters. */
+enum { MAX_SEQUENCE_BYTES = 11 };
+
 typedef enum { PLANNED, NO_PATH, NO_NAME } Planning;
 
 /* One attempt to plan a request. */
@@ -63,22 +66,28 @@ static inline const PathList *visible_paths(const Draft *draft, const PathSet *s
                                                  : &set->paths;
 }
 
-/* Returns the set that `*path` came from, or NULL if all are empty. */
-static inline const PathSet *draw_path(const Draft *draft, const PathGetter *getter, Bytes *path)
+typedef struct {
+    const PathSet *set; /* NULL if all are empty */
+    size_t position;
+    Bytes path;
+} Drawn;
+
+/* `may_skew` is a constant in each caller, so plain requests do not even test for zipf. */
+static inline Drawn draw_path(const Draft *draft, const PathGetter *getter, bool may_skew)
 {
     size_t total = 0;
     for (size_t i = 0; i < getter->count; i++)
         total += visible_paths(draft, getter->sets[i])->count;
-    size_t index = random_below(&draft->planner->random, total);
+    Random *random = &draft->planner->random;
+    size_t index = may_skew && getter->zipf.exponent > 0 ? zipf_draw(&getter->zipf, random, total)
+                                                         : random_below(random, total);
     for (size_t i = 0; i < getter->count; i++) {
         const PathList *paths = visible_paths(draft, getter->sets[i]);
-        if (index < paths->count) {
-            *path = path_list_get(paths, index);
-            return getter->sets[i];
-        }
+        if (index < paths->count)
+            return (Drawn){getter->sets[i], index, path_list_get(paths, index)};
         index -= paths->count;
     }
-    return NULL;
+    return (Drawn){0};
 }
 
 static inline void add_step(Plan *plan, Step step)
@@ -127,6 +136,10 @@ static bool append_name(Planner *planner, const RequestSpec *spec, Buffer *paths
 {
     size_t length = integer_getter_draw(spec->name_length, &planner->random);
     uint8_t *name = buffer_extend(paths, length);
+    if (spec->create_flags & CREATE_SEQUENTIAL) { /* the counter makes it unique */
+        random_text(&planner->random, name, length);
+        return true;
+    }
     if (length > MAX_SHORT_NAME_LENGTH) {
         *is_fresh = name_sequence_next(&planner->names, &planner->random, name, length);
         return true;
@@ -136,7 +149,7 @@ static bool append_name(Planner *planner, const RequestSpec *spec, Buffer *paths
                              bytes_after(buffer_bytes(paths), offset));
 }
 
-OFF_PATH static Planning plan_create(Draft *draft, const RequestSpec *spec)
+OFF_PATH HOT_PATH static Planning plan_create(Draft *draft, const RequestSpec *spec)
 {
     Share *share = share_of_created(draft->planner, spec);
     if (should_remove(draft->planner, spec, share)) {
@@ -146,14 +159,14 @@ OFF_PATH static Planning plan_create(Draft *draft, const RequestSpec *spec)
     Buffer *paths = &draft->plan->paths;
     size_t offset = paths->size;
     for (int attempt = 0; attempt < MAX_NAME_ATTEMPTS; attempt++) {
-        Bytes parent;
-        const PathSet *set = draw_path(draft, &spec->paths, &parent);
-        if (!set)
+        Drawn parent = draw_path(draft, &spec->paths, true);
+        if (!parent.set)
             return NO_PATH;
-        path_append_parent(paths, parent);
-        Step step = {.spec = spec, .kind = KIND_CREATE, .may_vanish = set->may_vanish};
+        path_append_parent(paths, parent.path);
+        Step step = {.spec = spec, .kind = KIND_CREATE, .may_vanish = parent.set->may_vanish};
         if (append_name(draft->planner, spec, paths, offset, &step.has_fresh_name)) {
             add_step_with_own_path(draft->plan, step, offset);
+            draft->plan->flight.wants_replies |= step_awaits_name(&step);
             if (share)
                 share->creating++;
             return PLANNED;
@@ -164,17 +177,18 @@ OFF_PATH static Planning plan_create(Draft *draft, const RequestSpec *spec)
     return NO_NAME;
 }
 
-static inline Planning plan_access(Draft *draft, const RequestSpec *spec)
+static inline Planning plan_access(Draft *draft, const RequestSpec *spec, bool may_skew)
 {
-    Bytes path;
-    const PathSet *set = draw_path(draft, &spec->paths, &path);
-    if (!set)
+    Drawn drawn = draw_path(draft, &spec->paths, may_skew);
+    if (!drawn.set)
         return NO_PATH;
+    Bytes path = drawn.path;
     Step step = {.spec = spec,
                  .kind = spec->kind,
                  .watch = random_chance(&draft->planner->random, spec->watch_probability),
-                 .may_vanish = set->may_vanish};
-    if (set->is_dynamic) {
+                 .may_vanish = drawn.set->may_vanish};
+    if (drawn.set->is_dynamic) {
+        step.share_position = (uint32_t)drawn.position;
         buffer_append(&draft->plan->paths, path);
         add_step_with_own_path(draft->plan, step, draft->plan->paths.size - path.size);
     } else {
@@ -185,13 +199,21 @@ static inline Planning plan_access(Draft *draft, const RequestSpec *spec)
     return PLANNED;
 }
 
+OFF_PATH static Planning plan_special_access(Draft *draft, const RequestSpec *spec)
+{
+    draft->plan->flight.wants_replies |= spec->kind == KIND_EXISTS;
+    return plan_access(draft, spec, true);
+}
+
 static Planning plan_multi(Draft *draft, const RequestSpec *spec);
 
 static inline Planning plan_entry(Draft *draft, const RequestSpec *spec)
 {
+    if (spec->is_plain)
+        return plan_access(draft, spec, false);
     if (request_spec_is_multi(spec))
         return plan_multi(draft, spec);
-    return spec->kind == KIND_CREATE ? plan_create(draft, spec) : plan_access(draft, spec);
+    return spec->kind == KIND_CREATE ? plan_create(draft, spec) : plan_special_access(draft, spec);
 }
 
 /* An entry that has no path at the moment yields to the next one. */
@@ -252,21 +274,39 @@ bool planner_next(Planner *planner, Plan *plan, Error *error)
 
 /* ---- Learning from results ---- */
 
+/* The path may be removed later, so a server must not be able to name just any node. */
+bool plan_name_step(Plan *plan, Step *step, Bytes created)
+{
+    if (!bytes_start_with(created, plan_path(plan, step)))
+        return false;
+    Bytes counter = bytes_after(created, step->path_bytes);
+    if (counter.size > MAX_SEQUENCE_BYTES || memchr(counter.data, '/', counter.size))
+        return false;
+    step->path_offset = (uint32_t)plan->paths.size;
+    step->path_bytes = (uint32_t)created.size;
+    buffer_append(&plan->paths, created);
+    return true;
+}
+
 /* A write of unknown outcome leaves its path out of the share and its name taken. */
-static void settle_create(Planner *planner, const Step *step, Bytes path, int32_t error,
+static void settle_create(Planner *planner, const Step *step, Bytes path, const Flight *flight,
                           bool is_culprit)
 {
+    int32_t error = flight->error;
     Share *share = share_of_created(planner, step->spec);
     if (share)
         share->creating--;
     if (error == ZOK) {
         if (atomic_load_explicit(&planner->workload->collisions_in_a_row, memory_order_relaxed))
             planner->workload->collisions_in_a_row = 0;
-        if (share)
+        if (share) {
             path_list_add(&share->paths, path);
+            share->fed_zxid = flight->zxid > share->fed_zxid ? flight->zxid : share->fed_zxid;
+        }
     } else if (error == ZNODEEXISTS && is_culprit) {
         planner->workload->collisions_in_a_row++;
-    } else if (!error_code_is_session_fault(error)) {
+    } else if (!error_code_is_session_fault(error) &&
+               !(step->spec->create_flags & CREATE_SEQUENTIAL)) {
         short_names_release(&planner->workload->short_names, path);
     }
 }
@@ -279,6 +319,27 @@ static void settle_remove(Planner *planner, const Step *step, Bytes path, int32_
     else if (!error_code_is_session_fault(
                  error)) /* refused or rolled back: the node is still there */
         path_list_add(&share_of_created(planner, step->spec)->paths, path);
+}
+
+/*
+ * Ephemeral nodes go some time after their session was lost. Left in the share, they would turn
+ * ever more requests into cheap misses. A server that has not reached the create proves nothing.
+ */
+OFF_PATH static void forget_expired(Planner *planner, const Step *step, Bytes path, int64_t zxid)
+{
+    const PathGetter *getter = &step->spec->paths;
+    size_t position = step->share_position;
+    for (size_t i = 0; i < getter->count; i++) {
+        if (!getter->sets[i]->has_ephemerals)
+            continue;
+        Share *share = &planner->shares[getter->sets[i]->share_index];
+        if (zxid >= share->fed_zxid && position >= share->foreign &&
+            position < share->paths.count &&
+            bytes_equal(path_list_get(&share->paths, position), path)) {
+            path_list_remove(&share->paths, position);
+            short_names_release(&planner->workload->short_names, path);
+        }
+    }
 }
 
 static bool is_own_race(const Step *step, int32_t error)
@@ -303,12 +364,14 @@ Verdict planner_settle(Planner *planner, const Plan *plan, Error *error)
     const Step *culprit = plan_failed_step(plan);
     for (const Step *step = plan->steps; step < plan->steps + plan->step_count; step++) {
         if (step->kind == KIND_CREATE)
-            settle_create(planner, step, plan_path(plan, step), code, step == culprit);
+            settle_create(planner, step, plan_path(plan, step), &plan->flight, step == culprit);
         else if (step->kind == KIND_REMOVE)
             settle_remove(planner, step, plan_path(plan, step), code, step == culprit);
     }
     if (code == ZOK)
         return VERDICT_SUCCESS;
+    if (code == ZNONODE && culprit->kind != KIND_CREATE && culprit->kind != KIND_REMOVE)
+        forget_expired(planner, culprit, plan_path(plan, culprit), plan->flight.zxid);
     unsigned patience = culprit->has_fresh_name ? MAX_FRESH_COLLISIONS_IN_A_ROW : MAX_NAME_ATTEMPTS;
     if (code == ZNODEEXISTS && planner->workload->collisions_in_a_row >= patience) {
         fail_for_names(culprit->spec, patience,

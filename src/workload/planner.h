@@ -12,7 +12,8 @@ typedef struct {
     const RequestSpec *spec;
     const uint8_t *fixed_path; /* NULL: the path is in the plan's `paths` */
     uint32_t path_offset, path_bytes;
-    OpKind kind; /* that of `spec`, or KIND_REMOVE */
+    uint32_t share_position; /* where a path from a dynamic set stood when it was drawn */
+    OpKind kind;             /* that of `spec`, or KIND_REMOVE */
     bool watch;
     bool has_fresh_name; /* a create whose name this run has never used */
     bool may_vanish;     /* its path, or a create's parent */
@@ -31,7 +32,8 @@ typedef struct {
     PathList paths; /* acknowledged, and not being removed */
     size_t foreign; /* the first so many of them were there before, and must stay */
     size_t creating;
-    size_t target; /* under keep_count */
+    size_t target;    /* under keep_count */
+    int64_t fed_zxid; /* of the latest create among `paths` */
 } Share;
 
 typedef struct {
@@ -45,7 +47,7 @@ typedef struct {
 Planner *planner_create(Workload *workload, size_t worker_index);
 void planner_destroy(Planner *planner);
 
-/* Fills the plan's steps and its flight's `kind`. */
+/* Fills the plan's steps, and its flight's `kind` and `wants_replies`. */
 bool planner_next(Planner *planner, Plan *plan, Error *error);
 
 /* Takes the result in the plan's flight. */
@@ -55,6 +57,17 @@ static inline Bytes plan_path(const Plan *plan, const Step *step)
 {
     return (Bytes){step->fixed_path ? step->fixed_path : plan->paths.data + step->path_offset,
                    step->path_bytes};
+}
+
+/* Gives a sequential create the path that the server made. False if it cannot be that step's. */
+bool plan_name_step(Plan *plan, Step *step, Bytes created);
+
+/* Whether the step's path must be taken from the reply, because its node will be used again. */
+static inline bool step_awaits_name(const Step *step)
+{
+    const RequestSpec *spec = step->spec;
+    return step->kind == KIND_CREATE && spec->create_flags & CREATE_SEQUENTIAL && spec->created &&
+           spec->created->is_dynamic;
 }
 
 /* The step to blame for the flight's error. */

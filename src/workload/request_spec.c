@@ -12,8 +12,8 @@ static const struct {
     const char *key;
     OpKind kind;
 } GENERATORS[] = {
-    {"create", KIND_CREATE}, {"set", KIND_SET},     {"get", KIND_GET},
-    {"list", KIND_LIST},     {"multi", KIND_MULTI},
+    {"create", KIND_CREATE}, {"set", KIND_SET},   {"get", KIND_GET},     {"list", KIND_LIST},
+    {"exists", KIND_EXISTS}, {"sync", KIND_SYNC}, {"multi", KIND_MULTI},
 };
 
 static bool is_read(OpKind kind)
@@ -72,8 +72,10 @@ static void read_create(RequestSpec *spec, ConfigNode *node, PathSets *sets)
     spec->data = string_getter_read(config_child(node, "data"), 0, MAX_VALUE_BYTES);
     spec->remove_factor = read_probability(node, "remove_factor");
     spec->created = path_sets_read_tag(sets, config_child(node, "tag"));
-    config_refuse_unbuilt(node, "ephemeral");
-    config_refuse_unbuilt(node, "sequential");
+    if (config_boolean(config_child(node, "ephemeral"), false))
+        spec->create_flags |= CREATE_EPHEMERAL;
+    if (config_boolean(config_child(node, "sequential"), false))
+        spec->create_flags |= CREATE_SEQUENTIAL;
 
     ConfigNode *keep_count = config_child(node, "keep_count");
     if (keep_count && config_child(node, "remove_factor"))
@@ -84,6 +86,7 @@ static void read_create(RequestSpec *spec, ConfigNode *node, PathSets *sets)
         spec->created = path_sets_add(sets, node->config, SET_PRIVATE);
     if (spec->created) {
         spec->created->is_fed = true;
+        spec->created->has_ephemerals |= spec->create_flags & CREATE_EPHEMERAL;
         spec->created->is_drained |= spec->keeps_count || spec->remove_factor > 0;
     }
 }
@@ -98,7 +101,7 @@ static void read_multi(RequestSpec *spec, ConfigNode *node, PathSets *sets)
     read_entries(&entries, node, sets, true);
     spec->parts = finish_mix(&entries, node->config);
     if (spec->parts.count == 0) {
-        config_reject(node, "a multi needs at least one of create, set, get and list");
+        config_reject(node, "a multi needs at least one of create, set, get, list and exists");
         return;
     }
     bool reads = is_read(spec->parts.entries[0].kind);
@@ -126,12 +129,15 @@ static RequestSpec read_entry(ConfigNode *node, OpKind kind, PathSets *sets)
     RequestSpec spec = {.kind = kind, .weight = read_weight(node), .source = node};
     ConfigNode *watch = config_child(node, "watch_probability");
     if (watch && !is_read(kind))
-        config_reject(watch, "watch_probability is only for get and list; move or remove it");
+        config_reject(watch,
+                      "watch_probability is only for get, list and exists; move or remove it");
     spec.watch_probability = read_probability(node, "watch_probability");
     if (kind == KIND_MULTI)
         read_multi(&spec, node, sets);
     else
-        spec.paths = path_getter_read(sets, node);
+        spec.paths = path_getter_read(sets, node, kind == KIND_SYNC ? "/" : NULL);
+    spec.is_plain = kind != KIND_MULTI && kind != KIND_CREATE && kind != KIND_EXISTS &&
+                    spec.paths.zipf.exponent == 0;
     if (kind == KIND_CREATE)
         read_create(&spec, node, sets);
     if (kind == KIND_SET)
@@ -146,15 +152,14 @@ static RequestSpec read_entry(ConfigNode *node, OpKind kind, PathSets *sets)
 
 static void reject_unknown_generator(const ConfigNode *node)
 {
-    if (config_name_starts_with(node, "exists") || config_name_starts_with(node, "sync"))
-        config_reject(node, "'%.60s' is not supported yet; remove it", node->name);
     const char *nearest = config_nearest_key(node);
     if (nearest)
         config_reject(node, "Unknown generator '%.60s' in key '%s'; did you mean '%s'?", node->name,
                       node->parent->name, nearest);
     else
         config_reject(node,
-                      "Unknown generator '%.60s' in key '%s'; use create, set, get, list or multi",
+                      "Unknown generator '%.60s' in key '%s'; use create, set, get, list, exists, "
+                      "sync or multi",
                       node->name, node->parent->name);
 }
 
@@ -174,6 +179,9 @@ static void read_entries(Buffer *entries, ConfigNode *holder, PathSets *sets, bo
             reject_unknown_generator(node);
         } else if (inside_multi && GENERATORS[i].kind == KIND_MULTI) {
             config_reject(node, "Nested multi requests are not allowed; move it up to 'requests'");
+        } else if (inside_multi && GENERATORS[i].kind == KIND_SYNC) {
+            config_reject(node,
+                          "no server accepts a sync inside a multi; move it up to 'requests'");
         } else {
             RequestSpec spec = read_entry(node, GENERATORS[i].kind, sets);
             buffer_append(entries, (Bytes){(const uint8_t *)&spec, sizeof spec});
@@ -191,6 +199,21 @@ static RequestMix finish_mix(Buffer *entries, Config *config)
     return mix;
 }
 
+static void reject_ephemeral_parents(const RequestMix *mix)
+{
+    for (size_t entry = 0; entry < mix->count; entry++) {
+        const RequestSpec *spec = &mix->entries[entry];
+        reject_ephemeral_parents(&spec->parts);
+        for (size_t i = 0; spec->kind == KIND_CREATE && i < spec->paths.count; i++)
+            if (spec->paths.sets[i]->has_ephemerals)
+                config_reject(spec->source,
+                              "ephemeral nodes cannot have children, and a create adds such nodes "
+                              "to the parents %s '%.60s'; use other parents",
+                              spec->paths.sets[i]->kind == SET_TAGGED ? "tagged" : "under",
+                              spec->paths.sets[i]->name);
+    }
+}
+
 RequestMix request_mix_read(Config *config, PathSets *sets)
 {
     Buffer entries = {0};
@@ -203,10 +226,13 @@ RequestMix request_mix_read(Config *config, PathSets *sets)
         }
     }
     if (entries.size == 0)
-        config_reject(last_section,
-                      "there is nothing to send; put create, set, get, list or multi under "
-                      "generator.requests, or give --input-request-log");
-    return finish_mix(&entries, config);
+        config_reject(
+            last_section,
+            "there is nothing to send; put create, set, get, list, exists, sync or multi under "
+            "generator.requests, or give --input-request-log");
+    RequestMix mix = finish_mix(&entries, config);
+    reject_ephemeral_parents(&mix);
+    return mix;
 }
 
 /* ---- Questions about a mix ---- */
@@ -221,15 +247,32 @@ uint64_t request_mix_max_bytes(const RequestMix *mix)
     return largest;
 }
 
-bool request_mix_has_multi_read(const RequestMix *mix, bool with_watches)
+MultiReads request_mix_multi_reads(const RequestMix *mix)
+{
+    MultiReads reads = {0};
+    for (size_t i = 0; i < mix->count; i++) {
+        const RequestSpec *spec = &mix->entries[i];
+        for (size_t part = 0; spec->kind == KIND_MULTI_READ && part < spec->parts.count; part++) {
+            reads.any = true;
+            reads.with_watch |= spec->parts.entries[part].watch_probability > 0;
+            reads.with_exists |= spec->parts.entries[part].kind == KIND_EXISTS;
+        }
+    }
+    return reads;
+}
+
+const RequestSpec *request_mix_find_dealt_zipf(const RequestMix *mix)
 {
     for (size_t i = 0; i < mix->count; i++) {
         const RequestSpec *spec = &mix->entries[i];
-        for (size_t part = 0; spec->kind == KIND_MULTI_READ && part < spec->parts.count; part++)
-            if (!with_watches || spec->parts.entries[part].watch_probability > 0)
-                return true;
+        for (size_t set = 0; spec->paths.zipf.exponent > 0 && set < spec->paths.count; set++)
+            if (spec->paths.sets[set]->is_dynamic)
+                return spec;
+        const RequestSpec *part = request_mix_find_dealt_zipf(&spec->parts);
+        if (part)
+            return part;
     }
-    return false;
+    return NULL;
 }
 
 static bool can_have_paths(const PathGetter *getter)
@@ -262,6 +305,10 @@ static void describe_create(const RequestSpec *spec, Buffer *out)
 {
     buffer_printf(out, ", names of ");
     integer_getter_describe(spec->name_length, out);
+    if (spec->create_flags & CREATE_EPHEMERAL)
+        buffer_printf(out, ", ephemeral");
+    if (spec->create_flags & CREATE_SEQUENTIAL)
+        buffer_printf(out, ", sequential");
     if (spec->remove_factor > 0)
         buffer_printf(out, ", remove_factor %g", spec->remove_factor);
     if (spec->keeps_count && spec->created->keep_count)

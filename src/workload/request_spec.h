@@ -17,6 +17,7 @@ typedef struct {
 
 struct RequestSpec {
     OpKind kind;
+    bool is_plain; /* a get, list, set or sync without zipf: the planner's short way */
     uint64_t weight;
     uint64_t weight_end; /* its own and that of all entries before it */
     PathGetter paths;    /* for a create, the parents */
@@ -24,6 +25,7 @@ struct RequestSpec {
     StringGetter data;
 
     IntegerGetter name_length;
+    CreateFlags create_flags;
     double remove_factor;
     bool keeps_count;
     PathSet *created; /* where acknowledged creates go; may be NULL */
@@ -43,7 +45,15 @@ void request_mix_describe(const RequestMix *mix, Buffer *out);
 /* The largest amount of names and data that one request can carry. */
 uint64_t request_mix_max_bytes(const RequestMix *mix);
 
-bool request_mix_has_multi_read(const RequestMix *mix, bool with_watches);
+/* What the mix may send that not every server takes as it is. */
+typedef struct {
+    bool any, with_watch, with_exists;
+} MultiReads;
+
+MultiReads request_mix_multi_reads(const RequestMix *mix);
+
+/* The first entry whose `zipf` ranks paths that are dealt out to the workers, or NULL. */
+const RequestSpec *request_mix_find_dealt_zipf(const RequestMix *mix);
 
 /* Once the sets are resolved: fails if some entry could never have a path. */
 bool request_mix_check_paths(const RequestMix *mix, Error *error);

@@ -265,3 +265,42 @@ TEST(a_seed_repeats_the_requests_of_each_worker)
     assert_string_not_equal(first_requests(1, 1), first_requests(2, 1));
     assert_string_not_equal(first_requests(1, 1), first_requests(1, 0));
 }
+
+TEST(a_sequential_node_is_known_only_by_its_own_path_and_a_counter)
+{
+    Planner *planner = only_worker("create: {path: /a, sequential: true, remove_factor: 1}");
+    Plan *plan = next(planner);
+    const char *asked = spelt(path_of(plan, 0)), *made = formatted("%s0000000007", asked);
+    assert_false(plan_name_step(plan, plan->steps, bytes_of("/other/node0000000007")));
+    assert_false(plan_name_step(plan, plan->steps, bytes_of(formatted("%s/child", asked))));
+    assert_false(plan_name_step(plan, plan->steps, bytes_of(formatted("%s00", made))));
+    assert_true(plan_name_step(plan, plan->steps, bytes_of(made)));
+    settle(planner, plan, ZOK);
+    assert_text_equal(path_of(expect(planner, KIND_REMOVE, ZOK), 0), made);
+}
+
+static Plan *next_of_kind(Planner *planner, OpKind kind)
+{
+    Plan *plan = next(planner);
+    while (plan->flight.kind != kind)
+        plan = next(planner);
+    return plan;
+}
+
+static void settle_at(Planner *planner, OpKind kind, int32_t code, int64_t zxid)
+{
+    Plan *plan = next_of_kind(planner, kind);
+    plan->flight.zxid = zxid;
+    settle(planner, plan, code);
+}
+
+TEST(a_missing_ephemeral_is_forgotten_unless_the_server_lags)
+{
+    Planner *planner =
+        only_worker("create: {path: /a, ephemeral: true, tag: e}, get: {path: {tagged: e}}");
+    settle_at(planner, KIND_CREATE, ZOK, 10);
+    settle_at(planner, KIND_GET, ZNONODE, 9);
+    assert_int_equal(planner->shares[0].paths.count, 1);
+    settle_at(planner, KIND_GET, ZNONODE, 10);
+    assert_int_equal(planner->shares[0].paths.count, 0);
+}
