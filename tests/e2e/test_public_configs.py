@@ -9,6 +9,9 @@ from workloads import assert_healthy
 SAMPLES = CHECKOUT.parent / "shared" / "samples" / "configs"
 MIXED_MULTI = SAMPLES / "stress_prod_mix_early.yaml"
 TEMPLATE = SAMPLES / "suite_multi_read.yaml.jinja"
+EXAMPLES = [path for kind in ("yaml", "xml") for path in CHECKOUT.glob(f"examples/*.{kind}")]
+# Their outcome depends on the machine's speed, so they have tests of their own.
+EXAMPLES_WITH_GOALS = {"capacity-search.yaml", "ci-gate.yaml"}
 
 needs_samples = pytest.mark.skipif(not SAMPLES.is_dir(), reason="the sample configs are absent")
 
@@ -31,7 +34,7 @@ def run_cleanly(bench, server, witness):
     return run
 
 
-@each_config((CHECKOUT / "examples").glob("*.yaml"))
+@each_config(path for path in EXAMPLES if path.name not in EXAMPLES_WITH_GOALS)
 def test_an_example_runs_without_warnings(run_cleanly, path):
     result = run_cleanly(path, 500)
     assert result.json["ops"] > 0
