@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "workload/planner.h"
+#include "workload/watch_delay.h"
 
 static inline Opcode step_opcode(const Step *step, Dialect dialect, bool inside_multi)
 {
@@ -159,6 +160,7 @@ RequestSource generator_open(Workload *workload)
     return (RequestSource){.self = workload,
                            .flight_bytes = sizeof(Plan),
                            .workers = planners,
+                           .watch_timer = watch_delay_create(workload),
                            .release_flight = release_flight,
                            .issue = issue,
                            .examine = examine,
@@ -172,4 +174,5 @@ void generator_close(RequestSource *source)
     for (size_t i = 0; i < workload->worker_count; i++)
         planner_destroy(source->workers[i]);
     free(source->workers);
+    watch_delay_destroy((WatchTimer *)source->watch_timer);
 }
