@@ -156,11 +156,25 @@ Engine *engine_start(const EngineSettings *settings, Pool *pool, const RequestSo
     return NULL;
 }
 
+/* N even arrivals have N - 1 gaps between them. Without one more, the rate would come out high. */
+static int64_t offered_time_ns(const Control *control)
+{
+    const EngineSettings *settings = &control->settings;
+    int64_t offered_ns = clock_later(0, control->stopped_ns - control->measure_from_ns);
+    if (control->stop_reason != STOP_ITERATIONS || settings->schedule.is_poisson)
+        return offered_ns;
+    int64_t span_ns = schedule_span_ns(&settings->schedule, settings->iterations);
+    if (settings->time_limit_ns)
+        span_ns = clock_earlier(span_ns, settings->time_limit_ns);
+    return clock_later(offered_ns, span_ns);
+}
+
 static void sum_up_pacing(const Engine *engine, Result *result)
 {
     const Control *control = &engine->control;
     const Schedule *schedule = &control->settings.schedule;
-    int64_t offered_ns = clock_later(0, control->stopped_ns - control->measure_from_ns);
+    int64_t offered_ns = offered_time_ns(control);
+    result->duration_ns = clock_later(result->duration_ns, offered_ns);
     double end_position = schedule_position(schedule, offered_ns);
     Pacing pacing = {.max_in_flight = control->settings.pipeline_depth,
                      .is_poisson = schedule->is_poisson,
@@ -170,7 +184,7 @@ static void sum_up_pacing(const Engine *engine, Result *result)
     /* What falls due after the last of the `iterations` was never meant to be sent. */
     for (size_t i = 0; i < control->settings.workers && control->stop_reason != STOP_ITERATIONS;
          i++)
-        pacing.unsent += lane_backlog(&engine->workers[i].lane, end_position);
+        pacing.unsent += lane_backlog(&engine->workers[i].lane, schedule, offered_ns);
     for (size_t i = 0; i < engine->threads_started; i++) {
         const Pacer *pacer = &engine->threads[i].pacer;
         pacing.held_back += pacer->held_back;

@@ -241,7 +241,9 @@ static void on_ready(Session *session)
     seat->thread->control->sessions_away--;
     if (source->scheduler)
         source->scheduler->on_session_ready(source->self, session);
-    else if (seat->thread->drive == DRIVE_CLOSED_LOOP && seat->thread->live_count == 1)
+    else if (seat->thread->drive == DRIVE_OPEN_LOOP) /* its next request may be far off */
+        control_note_reply(seat->thread->control, clock_now_ns());
+    else if (seat->thread->live_count == 1)
         launch_idle(seat->thread);
 }
 
@@ -344,8 +346,10 @@ static void on_tick(LoadThread *thread)
     if (now_ns >= control->measure_from_ns)
         strain_gauge_tick(&thread->gauge, now_ns);
     /* A pause in the schedule is no outage. */
+    bool could_send =
+        thread->drive == DRIVE_OPEN_LOOP ? thread->live_count > 0 : !control->sessions_away;
     if (thread->drive != DRIVE_CLOSED_LOOP && thread->in_flight == 0 && !control->in_outage &&
-        !control->sessions_away)
+        could_send)
         control->last_reply_ns = now_ns;
     if (thread->drive != DRIVE_BY_SOURCE && lending_step(thread))
         resume_workers(thread);

@@ -7,6 +7,9 @@
 /* A backlog goes out in parts, so that replies are read and timed meanwhile. */
 enum { MAX_SENDS_PER_TURN = 1024 };
 
+/* Room that comes back sooner may have run out by a burst of the thread's own. */
+#define MIN_SERVER_STALL_NS (10 * NS_PER_MS)
+
 /* 2^64 over the golden ratio. Its multiples cover a range evenly, without runs of neighbours. */
 #define GOLDEN_STEP UINT64_C(0x9e3779b97f4a7c15)
 
@@ -37,6 +40,7 @@ void pacer_enlist_workers(LoadThread *thread)
 {
     Pacer *pacer = &thread->pacer;
     pacer->arrival_count = 0;
+    pacer->owes_backlog = true; /* a worker may bring one along */
     for (Worker *worker = thread->workers; worker; worker = worker->next) {
         if (worker->leaving)
             continue;
@@ -62,10 +66,14 @@ void pacer_review_seat(Seat *seat, int64_t now_ns)
     if (!has_room) {
         Seat *last = pacer->roomy[--pacer->roomy_count];
         pacer->roomy[last->roomy_index = seat->roomy_index] = last;
+        if (pacer->roomy_count == 0)
+            pacer->full_since_ns = now_ns;
         return;
     }
-    if (pacer->roomy_count == 0)
+    if (pacer->roomy_count == 0) {
         pacer->room_since_ns = now_ns;
+        pacer->owes_backlog |= now_ns - pacer->full_since_ns >= MIN_SERVER_STALL_NS;
+    }
     pacer->roomy[seat->roomy_index = pacer->roomy_count++] = seat;
 }
 
@@ -81,7 +89,17 @@ static void count_send(Pacer *pacer, int64_t planned_ns, int64_t now_ns)
 {
     pacer->sent++;
     pacer->held_back += planned_ns < pacer->room_since_ns;
-    pacer->sent_late += now_ns - clock_later(planned_ns, pacer->room_since_ns) > LATE_SEND_NS;
+    bool is_late = now_ns - clock_later(planned_ns, pacer->room_since_ns) > LATE_SEND_NS;
+    pacer->sent_late += is_late;
+    pacer->late_in_backlog += is_late && pacer->owes_backlog;
+}
+
+/* What a server's stall piled up cannot go out at once. A thread that clears it is fast enough. */
+static void forgive_backlog(Pacer *pacer)
+{
+    pacer->sent_late -= pacer->late_in_backlog;
+    pacer->late_in_backlog = 0;
+    pacer->owes_backlog = false;
 }
 
 static bool send_arrival(LoadThread *thread, Arrival arrival, int64_t now_ns)
@@ -117,11 +135,11 @@ static int64_t next_planned_ns(const Pacer *pacer)
     return pacer->arrival_count && pacer->roomy_count ? pacer->arrivals[0].planned_ns : NEVER_NS;
 }
 
-static void send_due(LoadThread *thread, int64_t now_ns)
+static void send_due(LoadThread *thread, int64_t due_ns, int64_t now_ns)
 {
     Control *control = thread->control;
     Pacer *pacer = &thread->pacer;
-    for (int left = MAX_SENDS_PER_TURN; left && next_planned_ns(pacer) <= now_ns; left--) {
+    for (int left = MAX_SENDS_PER_TURN; left && next_planned_ns(pacer) <= due_ns; left--) {
         Arrival *first = &pacer->arrivals[0];
         Lane *lane = &first->worker->lane;
         /* What the warm-up could not send is no debt of the measurement. */
@@ -134,6 +152,16 @@ static void send_due(LoadThread *thread, int64_t now_ns)
         first->planned_ns = planned_ns_of(control, first->worker);
         sift_down(pacer, 0);
     }
+    if (pacer->roomy_count && next_planned_ns(pacer) > due_ns)
+        forgive_backlog(pacer);
+}
+
+OFF_PATH static int64_t stop_moment_ns(Control *control)
+{
+    pthread_mutex_lock(&control->lock);
+    int64_t moment_ns = control->stopped_ns;
+    pthread_mutex_unlock(&control->lock);
+    return moment_ns;
 }
 
 HOT_PATH void pacer_feed(LoadThread *thread)
@@ -144,9 +172,11 @@ HOT_PATH void pacer_feed(LoadThread *thread)
         return;
     StopReason reason = atomic_load_explicit(&control->stop_reason, memory_order_relaxed);
     int64_t now_ns = clock_now_ns();
-    /* What fell due just before the time limit still goes out, if there is room. */
-    if (reason == STOP_NONE || reason == STOP_TIME_LIMIT)
-        send_due(thread, now_ns);
+    /* What fell due just before the time limit or a signal still goes out, if there is room. */
+    if (reason == STOP_NONE)
+        send_due(thread, now_ns, now_ns);
+    else if (reason == STOP_TIME_LIMIT || reason == STOP_SIGNAL)
+        send_due(thread, stop_moment_ns(control), now_ns);
     if (now_ns >= control->deadline_ns)
         control_stop(control, STOP_TIME_LIMIT, control->deadline_ns);
     pacer->is_active = reason == STOP_NONE && now_ns < control->deadline_ns;

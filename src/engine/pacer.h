@@ -16,11 +16,13 @@ typedef struct {
     size_t arrival_count, arrival_capacity;
     struct Seat **roomy; /* live, and below max_in_flight */
     size_t roomy_count;
-    int64_t room_since_ns; /* when there was last no room anywhere */
+    int64_t full_since_ns, room_since_ns; /* the last stretch without room anywhere */
     uint64_t seat_choice;
     struct event timer;
     bool is_active;                      /* it has yet to make its last pass */
     uint64_t sent, held_back, sent_late; /* of the measurement */
+    bool owes_backlog;                   /* it has not caught up since a long wait for room */
+    uint64_t late_in_backlog;            /* among `sent_late`; forgiven if it does catch up */
 } Pacer;
 
 void pacer_init(Dispatcher *thread, size_t max_sessions);

@@ -8,6 +8,9 @@
 /* About 30 years. It keeps sums of moments inside 64 bits. */
 #define MAX_OFFSET_SECONDS 1e9
 
+/* As a factor of a position, it keeps out an arrival that falls right there, despite rounding. */
+#define JUST_BEFORE (1 - 1e-14)
+
 /* ---- Reading ---- */
 
 static double read_rate(ConfigNode *node, double fallback)
@@ -147,6 +150,12 @@ double schedule_position(const Schedule *schedule, int64_t offset_ns)
     return stage->start_position + (stage->from_rate + slope_of(stage) * seconds / 2) * seconds;
 }
 
+int64_t schedule_span_ns(const Schedule *schedule, uint64_t arrivals)
+{
+    int64_t span_ns = schedule_offset_ns(schedule, (double)arrivals * JUST_BEFORE);
+    return schedule->stage_count ? clock_earlier(span_ns, schedule_length_ns(schedule)) : span_ns;
+}
+
 /* ---- Lanes ---- */
 
 static double poisson_gap(Lane *lane)
@@ -169,9 +178,11 @@ void lane_advance(Lane *lane, const Schedule *schedule)
         lane_restart(lane, schedule, 0);
 }
 
-uint64_t lane_backlog(const Lane *lane, double end_position)
+uint64_t lane_backlog(const Lane *lane, const Schedule *schedule, int64_t end_ns)
 {
-    /* The margin keeps an arrival that falls on the very end out, despite rounding. */
-    double span = end_position * (1 - 1e-14) - (lane->position < 0 ? lane->index : lane->position);
+    double next = lane->position < 0 ? lane->index : lane->position;
+    if (schedule_offset_ns(schedule, next) >= end_ns)
+        return 0;
+    double span = schedule_position(schedule, end_ns) * JUST_BEFORE - next;
     return span > 0 ? (uint64_t)ceil(span / lane->stride) : 0;
 }

@@ -39,6 +39,9 @@ int64_t schedule_offset_ns(const Schedule *schedule, double position);
 /* The inverse: how many arrivals are due by then. */
 double schedule_position(const Schedule *schedule, int64_t offset_ns);
 
+/* The time that so many even arrivals take up, with the gap after the last but no pause. */
+int64_t schedule_span_ns(const Schedule *schedule, uint64_t arrivals);
+
 /* Every `stride`th arrival. Lanes interleave to an even flow, or add up to a Poisson one. */
 typedef struct {
     double position; /* of its next arrival */
@@ -50,5 +53,5 @@ typedef struct {
 void lane_restart(Lane *lane, const Schedule *schedule, double position);
 void lane_advance(Lane *lane, const Schedule *schedule);
 
-/* Its measured arrivals before `end_position`. Of Poisson ones, the expected number. */
-uint64_t lane_backlog(const Lane *lane, double end_position);
+/* Its measured arrivals before that offset. Of Poisson ones, the expected number. */
+uint64_t lane_backlog(const Lane *lane, const Schedule *schedule, int64_t end_ns);

@@ -88,7 +88,7 @@ static bool let_server_drain(Pool *pool, int64_t step_ns, Error *error)
     int64_t until_ns = clock_now_ns() + clock_earlier(step_ns / REST_PER_STEP, MAX_REST_NS);
     while (clock_now_ns() < until_ns && !interrupt_received())
         io_loop_turn(&pool->loop);
-    return pool_sync(pool, error) || interrupt_received() ||
+    return interrupt_received() || pool_sync(pool, error) || interrupt_received() ||
            error_prefix(error, "between two steps of the search");
 }
 

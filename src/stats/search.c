@@ -11,9 +11,6 @@
 /* A server that answers this much slower than under the lightest load is queueing. */
 #define QUEUEING_SLOWDOWN 1.5
 
-/* A ceiling with this many passes after it may have been a hiccup, such as a cold server. */
-enum { PASSES_THAT_CAST_DOUBT = 4 };
-
 const char *const STEP_VERDICT_NAMES[] = {"passed", "errors", "not_achieved", "missed_threshold"};
 const char *const SEARCH_LIMIT_NAMES[] = {"unknown", "server", "thresholds",
                                           "errors",  "client", "max_in_flight"};
@@ -50,6 +47,14 @@ static double rounded(double rate)
     return exponent < 0 ? round(rate * unit) / unit : round(rate / unit) * unit;
 }
 
+static size_t count_tries(const Search *search, double rate)
+{
+    size_t tries = 0;
+    for (size_t i = 0; i < search->step_count; i++)
+        tries += search->steps[i].offered_rate == rate;
+    return tries;
+}
+
 double search_next_rate(const Search *search)
 {
     if (search->step_count == MAX_SEARCH_STEPS)
@@ -63,8 +68,8 @@ double search_next_rate(const Search *search)
     }
     if (!search_has_converged(search))
         return rounded(sqrt(best->offered_rate * ceiling->offered_rate));
-    size_t passes_since = (size_t)(&search->steps[search->step_count - 1] - ceiling);
-    return passes_since >= PASSES_THAT_CAST_DOUBT ? ceiling->offered_rate : 0;
+    /* One miss may have been a hiccup, such as a cold server. */
+    return count_tries(search, ceiling->offered_rate) == 1 ? ceiling->offered_rate : 0;
 }
 
 SearchLimit search_limit(const Search *search)

@@ -9,6 +9,8 @@
 #include "base/text.h"
 #include "stats/result.h"
 
+#define MAX_MISSING_SHARE_OF_MEAN 0.01
+
 /* ---- Parsing ---- */
 
 const char *threshold_unit(const Threshold *threshold)
@@ -162,35 +164,37 @@ static double share_percent(uint64_t part, uint64_t whole)
     return whole ? 100.0 * (double)part / (double)whole : NAN;
 }
 
-/*
- * Requests that timed out or were never sent waited longest of all, so they rank last. Otherwise a
- * server that stops answering would pass. A scope has its proportion of the unsent ones.
- */
-static double ranked_percentile_ms(Threshold *threshold, const Series *series, const Result *result)
+/* Requests that timed out or were never sent. A scope has its proportion of the unsent ones. */
+static double count_missing(const Series *series, const Result *result)
 {
-    double answered = (double)series->latency.total, missing = (double)series->timeouts;
-    if (result->pacing.unsent) {
-        Series all = tally_select(&result->tally, ALL_KINDS, ALL_ENDPOINTS);
-        missing += (double)result->pacing.unsent * (answered + (double)series->errors) /
-                   (double)(all.latency.total + all.errors);
-        series_free(&all);
-    }
-    double percent = threshold->percent * (1 + missing / answered);
-    if (percent <= 100)
-        return histogram_percentile_ms(&series->latency, percent);
-    threshold->note = "it falls among requests that timed out or were never sent";
-    return NAN;
+    Series all = tally_select(&result->tally, ALL_KINDS, ALL_ENDPOINTS);
+    double share =
+        (double)(series->latency.total + series->errors) / (double)(all.latency.total + all.errors);
+    series_free(&all);
+    return (double)series->timeouts + share * (double)result->pacing.unsent;
 }
 
+/* The missing waited longest of all, so they rank last. Otherwise a hung server would pass. */
 static double latency_ms(Threshold *threshold, const Series *series, const Result *result)
 {
     const Histogram *latency = threshold->kinds ? &series->latency : &result->tally.watch_delay;
     if (latency->total == 0)
         return NAN;
-    if (threshold->metric == METRIC_MEAN)
-        return histogram_mean_us(latency) / 1000;
-    return threshold->kinds ? ranked_percentile_ms(threshold, series, result)
-                            : histogram_percentile_ms(latency, threshold->percent);
+    double answered = (double)latency->total;
+    double missing = threshold->kinds ? count_missing(series, result) : 0;
+    if (threshold->metric == METRIC_MEAN) {
+        if (missing <= MAX_MISSING_SHARE_OF_MEAN * (answered + missing))
+            return histogram_mean_us(latency) / 1000;
+        threshold->note = "over 1% of the requests timed out or were never sent";
+        return NAN;
+    }
+    if (missing == 0)
+        return histogram_percentile_ms(latency, threshold->percent);
+    double rank = ceil((answered + missing) * threshold->percent / 100 * (1 - 1e-14));
+    if (rank <= answered) /* aim at the middle of that request's share, clear of rounding */
+        return histogram_percentile_ms(latency, 100 * (rank - 0.5) / answered);
+    threshold->note = "it falls among requests that timed out or were never sent";
+    return NAN;
 }
 
 static double value_of(Threshold *threshold, const Series *series, const Result *result)
@@ -209,6 +213,13 @@ static double value_of(Threshold *threshold, const Series *series, const Result 
     }
 }
 
+/* Nothing is sent to a dead server, so nothing fails or is slow: the figures end where it died. */
+static bool ended_in_outage(const OutageLog *outages)
+{
+    const Outage *last = outages->count ? &outages->items[outages->count - 1] : NULL;
+    return last && !last->recovered && last->duration_ns >= OUTAGE_MIN_SILENCE_NS;
+}
+
 void threshold_judge(Threshold *threshold, const Result *result)
 {
     Series series = tally_select(&result->tally, threshold->kinds, ALL_ENDPOINTS);
@@ -219,6 +230,8 @@ void threshold_judge(Threshold *threshold, const Result *result)
         threshold->note = result->status == RUN_FAILED ? "the run failed" : "the run was cut short";
     else if (isnan(threshold->value) && !threshold->note)
         threshold->note = "no samples";
+    else if (!threshold->note && ended_in_outage(&result->outages))
+        threshold->note = "the run ended in an outage";
     /* Decimal limits are inexact as doubles, so the last digits must not decide. */
     bool is_equal = fabs(threshold->value - threshold->limit) <= 1e-12 * threshold->limit;
     threshold->is_met = !threshold->note && (is_equal ? !threshold->is_strict

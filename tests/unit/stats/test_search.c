@@ -1,0 +1,118 @@
+#include <math.h>
+
+#include "stats/search.h"
+#include "support/unit.h"
+
+#define NO_HICCUP SIZE_MAX
+
+/* Against a server that takes any rate up to its capacity, but for one step that it misses. */
+static Search searched(double capacity, size_t hiccup)
+{
+    Search search = {.first_rate = 1000, .min_rate = 1, .max_rate = 1e9};
+    for (double rate; (rate = search_next_rate(&search)) > 0; search.step_count++) {
+        assert_true(search.step_count < MAX_SEARCH_STEPS);
+        assert_true(rate >= search.min_rate && rate <= search.max_rate);
+        bool passes = rate <= capacity && search.step_count != hiccup;
+        search.steps[search.step_count] =
+            (SearchStep){.offered_rate = rate, .verdict = passes ? STEP_PASSED : STEP_NOT_ACHIEVED};
+    }
+    return search;
+}
+
+static void assert_found(const Search *search, double capacity)
+{
+    double found = search_best(search)->offered_rate;
+    if (found > capacity || found * 1.05 < capacity)
+        fail_msg("found %g for a capacity of %g", found, capacity);
+    assert_true(search_has_converged(search));
+}
+
+/* From 4 to about a million a second. */
+enum { CAPACITIES = 1250 };
+
+static double capacity_at(int index)
+{
+    return 4 * pow(1.01, index);
+}
+
+TEST(any_capacity_is_found_within_5_percent_in_a_dozen_steps)
+{
+    for (int i = 0; i < CAPACITIES; i++) {
+        Search search = searched(capacity_at(i), NO_HICCUP);
+        assert_found(&search, capacity_at(i));
+        assert_in_range(search.step_count, 8, 12);
+    }
+}
+
+TEST(a_hiccup_in_any_one_step_does_not_spoil_the_answer)
+{
+    for (int i = 150; i < CAPACITIES; i++) {
+        for (size_t hiccup = 0; hiccup < 12; hiccup++) {
+            Search search = searched(capacity_at(i), hiccup);
+            assert_found(&search, capacity_at(i));
+            assert_in_range(search.step_count, 8, 20);
+        }
+    }
+}
+
+TEST(rates_have_four_digits)
+{
+    for (int i = 0; i < CAPACITIES; i += 10) {
+        Search search = searched(capacity_at(i), NO_HICCUP);
+        for (size_t step = 0; step < search.step_count; step++) {
+            double rate = search.steps[step].offered_rate;
+            assert_true(strtod(formatted("%.4g", rate), NULL) == rate);
+        }
+    }
+}
+
+TEST(the_search_ends_if_nothing_or_everything_passes)
+{
+    Search search = searched(0, NO_HICCUP);
+    assert_null(search_best(&search));
+    assert_int_equal(search.step_count, 5);
+    search = searched(INFINITY, NO_HICCUP);
+    assert_true(search_best(&search)->offered_rate > 2.5e8);
+    assert_false(search_has_converged(&search));
+    assert_int_equal(search_limit(&search), LIMIT_UNKNOWN);
+}
+
+TEST(a_server_that_passes_every_second_try_does_not_keep_it_going)
+{
+    Search search = {.first_rate = 1000, .min_rate = 1, .max_rate = 1e9};
+    for (double rate; (rate = search_next_rate(&search)) > 0; search.step_count++) {
+        assert_true(search.step_count < MAX_SEARCH_STEPS);
+        bool passes = rate < 1000;
+        for (size_t i = 0; i < search.step_count; i++)
+            passes |= search.steps[i].offered_rate == rate;
+        search.steps[search.step_count] =
+            (SearchStep){.offered_rate = rate, .verdict = passes ? STEP_PASSED : STEP_NOT_ACHIEVED};
+    }
+    assert_int_equal(search.step_count, MAX_SEARCH_STEPS);
+}
+
+static SearchLimit limit_of(SearchStep ceiling)
+{
+    ceiling.offered_rate = 104;
+    return search_limit(&(Search){
+        .steps = {{.offered_rate = 400, .verdict = STEP_HAD_ERRORS, .service_p50_ms = NAN},
+                  ceiling,
+                  {.offered_rate = 100, .service_p50_ms = 2}},
+        .step_count = 3});
+}
+
+TEST(the_lowest_miss_names_the_limit)
+{
+    SearchStep step = {.verdict = STEP_MISSED_THRESHOLD, .service_p50_ms = 2.5};
+    assert_int_equal(limit_of(step), LIMIT_THRESHOLDS);
+    step.verdict = STEP_NOT_ACHIEVED;
+    assert_int_equal(limit_of(step), LIMIT_SERVER);
+    step.was_held_back = true;
+    assert_int_equal(limit_of(step), LIMIT_MAX_IN_FLIGHT);
+    step.service_p50_ms = 20; /* the room ran out because the server queues */
+    assert_int_equal(limit_of(step), LIMIT_SERVER);
+    step.is_saturated = true;
+    assert_int_equal(limit_of(step), LIMIT_CLIENT);
+    step.verdict = STEP_HAD_ERRORS;
+    assert_int_equal(limit_of(step), LIMIT_ERRORS);
+}
