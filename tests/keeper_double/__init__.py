@@ -42,7 +42,8 @@ Records, which stay readable after the block
     violations          what clients did wrong, as text; each closed its connection
     connections         one for each handshake, with `version`, `granted`, `compression`, `xid64`,
                         `tracing`, `identity` ("user:password" or None), `requests`, `open`, and
-                        `said_close`. A refused handshake has granted=False and is no violation
+                        `said_close`. A refused handshake has granted=False and is no violation.
+                        `times[opcode]` has the time.monotonic() at which each request was read
     opcodes             Counter of requests; sub_opcodes counts the entries of Multi and MultiRead
     bytes_in, bytes_out Counters by opcode of uncompressed bytes, with length prefix and trailer.
                         Watch events are under WATCH_EVENT

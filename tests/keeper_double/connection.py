@@ -4,6 +4,7 @@ import asyncio
 import dataclasses
 import struct
 import time
+from collections import defaultdict
 
 from .decoding import RequestDecoder, take_greeting
 from .framing import pack_frame, pack_frames
@@ -30,6 +31,7 @@ class Connection:
         self.granted = self.compression = self.xid64 = self.tracing = self.said_close = False
         self.open = True
         self.requests = 0
+        self.times = defaultdict(list)
         self.double, self.reader, self.writer = double, reader, writer
         self.session = None
         self.timeout_seconds = DEFAULT_TIMEOUT_MS / 1000
@@ -113,6 +115,7 @@ class Connection:
     def answer(self, request):
         double = self.double
         self.requests += 1
+        self.times[request.opcode].append(self.last_heard)
         double.record(request)
         if request.opcode == Op.CLOSE:
             self.said_close = True
