@@ -11,13 +11,14 @@ from pathlib import Path
 
 from compare import cost, modes, zookeeper
 from logs import logs
+from pacing import pacing
 from programs import BenchError, Programs
 from replay import replay
 from scale import scale
 from table import Targets
 
 SECTIONS = {"cost": cost, "zookeeper": zookeeper, "scale": scale, "modes": modes, "logs": logs,
-            "replay": replay}
+            "replay": replay, "pacing": pacing}
 
 
 def parse_arguments() -> argparse.Namespace:
