@@ -1,17 +1,14 @@
 #include <locale.h>
 
 #include "base/interrupt.h"
+#include "cli/help.h"
 #include "cli/options.h"
 #include "config/load.h"
 #include "report/log.h"
 #include "run/inspect.h"
 #include "run/run.h"
+#include "run/show_command.h"
 #include "run/snapshot_job.h"
-
-typedef enum { EXIT_OK = 0, EXIT_RUN_FAILED = 1, EXIT_BAD_INPUT = 2, EXIT_MISSED = 3 } ExitCode;
-
-static const ExitCode EXIT_CODES[] = {
-    [OUTCOME_OK] = EXIT_OK, [OUTCOME_FAILED] = EXIT_RUN_FAILED, [OUTCOME_MISSED] = EXIT_MISSED};
 
 static void print_warnings(const Config *config)
 {
@@ -22,32 +19,32 @@ static void print_warnings(const Config *config)
         log_line("Warning: %zu more warnings are not shown", config->warning_count - shown);
 }
 
-static ExitCode write_snapshot(Job *job, const Arguments *arguments, Error *error)
+static Outcome write_snapshot(Job *job, const Arguments *arguments, Error *error)
 {
     Snapshot *snapshot = snapshot_job_load(arguments->values[OPTION_SNAPSHOT_PATH],
                                            arguments->values[OPTION_SNAPSHOT_FORMAT], error);
-    ExitCode code = snapshot && job_plan(job, error) ? EXIT_OK : EXIT_BAD_INPUT;
-    if (code == EXIT_OK) {
+    Outcome code = snapshot && job_plan(job, error) ? OUTCOME_OK : OUTCOME_BAD_INPUT;
+    if (code == OUTCOME_OK) {
         replay_job_print_plan(&job->replay);
         if (!snapshot_job_write(snapshot, &job->replay.plan.tree, job->flags.dry_run, error))
-            code = EXIT_RUN_FAILED;
+            code = OUTCOME_FAILED;
     }
     snapshot_destroy(snapshot);
     return code;
 }
 
-static ExitCode benchmark(Job *job, Error *error)
+static Outcome benchmark(Job *job, Error *error)
 {
     if (!job_plan(job, error))
-        return EXIT_BAD_INPUT;
+        return OUTCOME_BAD_INPUT;
     interrupt_install();
     job_print_plan(job);
     if (job->flags.dry_run)
         log_line("Dry run: the config is valid, and nothing was sent");
-    return job->flags.dry_run ? EXIT_OK : EXIT_CODES[run_job(job, error)];
+    return job->flags.dry_run ? OUTCOME_OK : run_job(job, error);
 }
 
-static ExitCode run_config(Config *config, const Arguments *arguments, Error *error)
+static Outcome run_config(Config *config, const Arguments *arguments, Error *error)
 {
     const char *const *given = arguments->values;
     RunFlags flags = {.dry_run = given[OPTION_DRY_RUN],
@@ -55,49 +52,49 @@ static ExitCode run_config(Config *config, const Arguments *arguments, Error *er
                       .no_cleanup = given[OPTION_NO_CLEANUP],
                       .needs_no_host = given[OPTION_SNAPSHOT_PATH] ||
                                        (given[OPTION_LOG] && given[OPTION_DRY_RUN]),
-                      .replay = {arguments->logs, arguments->log_count, given[OPTION_NO_PREPARE],
+                      .replay = {arguments->lists[OPTION_LOG].items,
+                                 arguments->lists[OPTION_LOG].count, given[OPTION_NO_PREPARE],
                                  given[OPTION_FORCE]}};
     Job job;
-    ExitCode code = job_read(&job, config, flags, error) ? EXIT_OK : EXIT_BAD_INPUT;
+    Outcome code = job_read(&job, config, flags, error) ? OUTCOME_OK : OUTCOME_BAD_INPUT;
     print_warnings(config);
-    if (code == EXIT_OK)
+    if (code == OUTCOME_OK)
         code = given[OPTION_SNAPSHOT_PATH] ? write_snapshot(&job, arguments, error)
                                            : benchmark(&job, error);
     job_free(&job);
     return code;
 }
 
-static ExitCode run_inspect(const Arguments *arguments, Error *error)
+static Outcome run_inspect(const Arguments *arguments, Error *error)
 {
-    bool ok = arguments->log_count ||
-              error_set(error, "inspect needs a request log, or - for standard input");
-    ok = ok && (arguments->values[OPTION_ROWS] ? inspect_rows : inspect_summary)(
-                   arguments->logs, arguments->log_count, error);
-    if (ok)
-        return EXIT_OK;
-    return ferror(stdout) ? EXIT_RUN_FAILED : EXIT_BAD_INPUT;
+    if ((arguments->values[OPTION_ROWS] ? inspect_rows : inspect_summary)(
+            arguments->operands.items, arguments->operands.count, error))
+        return OUTCOME_OK;
+    return ferror(stdout) ? OUTCOME_FAILED : OUTCOME_BAD_INPUT;
 }
 
-static ExitCode run_command(Arguments *arguments, Error *error)
+static Outcome run_command(Arguments *arguments, Error *error)
 {
     if (arguments->values[OPTION_HELP]) {
-        options_print_help(stdout);
-        return EXIT_OK;
+        help_print(stdout);
+        return OUTCOME_OK;
     }
     if (arguments->values[OPTION_VERSION]) {
         puts("keeper-bench " KEEPER_BENCH_VERSION);
-        return EXIT_OK;
+        return OUTCOME_OK;
     }
     if (arguments->command == COMMAND_INSPECT)
         return run_inspect(arguments, error);
+    if (arguments->command == COMMAND_REPORT)
+        return show_results(arguments->operands.items, arguments->operands.count, error);
     const char *path = arguments->values[OPTION_CONFIG];
     bool has_config = path && path[0];
-    if (!has_config && arguments->log_count == 0) {
+    if (!has_config && !arguments->values[OPTION_LOG]) {
         error_set(error, "Both --config and --input_request_log cannot be empty; see --help");
-        return EXIT_BAD_INPUT;
+        return OUTCOME_BAD_INPUT;
     }
     Config *config = has_config ? config_load(path) : config_create("the command line");
-    ExitCode code = EXIT_BAD_INPUT;
+    Outcome code = OUTCOME_BAD_INPUT;
     if (config->failed) {
         *error = config->error;
     } else {
@@ -113,10 +110,10 @@ int main(int argc, char **argv)
     setlocale(LC_CTYPE, "C.UTF-8"); /* what counts as printable must not depend on the user */
     Arguments arguments = {0};
     Error error;
-    ExitCode code = options_parse(argc, argv, &arguments, &error) ? run_command(&arguments, &error)
-                                                                  : EXIT_BAD_INPUT;
-    if (code != EXIT_OK)
-        log_line("keeper-bench: %s%s", code == EXIT_MISSED ? "" : "error: ", error.text);
+    Outcome code = options_parse(argc, argv, &arguments, &error) ? run_command(&arguments, &error)
+                                                                 : OUTCOME_BAD_INPUT;
+    if (code != OUTCOME_OK)
+        log_line("keeper-bench: %s%s", code == OUTCOME_MISSED ? "" : "error: ", error.text);
     options_free(&arguments);
     return (int)code;
 }

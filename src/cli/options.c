@@ -1,6 +1,7 @@
 #include "cli/options.h"
 
 #include <getopt.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "base/memory.h"
@@ -8,65 +9,11 @@
 #include "client/endpoint.h"
 #include "run/goals.h"
 
-typedef struct {
-    const char *name;
-    char letter;
-    const char *value_name; /* NULL for a flag without a value */
-    const char *config_key;
-    const char *help;
-    Command command; /* COMMAND_COUNT for all */
-} Option;
-
-#pragma GCC diagnostic ignored "-Wmissing-field-initializers" /* most flags are COMMAND_RUN's */
-static const Option OPTIONS[OPTION_COUNT] = {
-    [OPTION_CONFIG] = {"config", 0, "FILE", NULL, "the workload, in YAML or XML"},
-    [OPTION_HOSTS] = {"hosts", 'h', "HOST:PORT...", NULL,
-                      "servers, in place of the config's endpoints"},
-    [OPTION_CONCURRENCY] = {"concurrency", 'c', "N", "concurrency", "number of workers (1)"},
-    [OPTION_ITERATIONS] = {"iterations", 'i', "N", "iterations",
-                           "stop after N requests (0: no limit)"},
-    [OPTION_TIME_LIMIT] = {"time-limit", 't', "SECONDS", "timelimit",
-                           "stop after this time (0: no limit)"},
-    [OPTION_REPORT_DELAY] = {"report-delay", 'd', "SECONDS", "report_delay",
-                             "time between reports (1; 0: only at the end)"},
-    [OPTION_CONTINUE_ON_ERRORS] = {"continue_on_errors", 0, NULL, "continue_on_error",
-                                   "count failed requests and go on"},
-    [OPTION_RATE] = {"rate", 0, "N", "rate", "send N requests a second, however the server does"},
-    [OPTION_THRESHOLD] = {"threshold", 0, "EXPR", NULL,
-                          "exit 3 unless, say, 'p99<=5ms'; may repeat"},
-    [OPTION_FIND_MAX_RATE] = {"find-max-rate", 0, NULL, "find_max_rate",
-                              "search for the highest rate; -t is one step (10)"},
-    [OPTION_SEED] = {"seed", 0, "N", "generator.seed", "repeat a run's tree and requests (random)"},
-    [OPTION_THREADS] = {"threads", 0, "N", "threads", "event loops (one for each core, if useful)"},
-    [OPTION_OUTPUT] = {"output", 0, "FILE", "output.file",
-                       "write the result as JSON; - is standard output"},
-    [OPTION_DRY_RUN] = {"dry-run", 0, NULL, NULL,
-                        "check the config and print the plan; do not connect"},
-    [OPTION_NO_SETUP] = {"no-setup", 0, NULL, NULL, "use the tree that is there, and leave it"},
-    [OPTION_NO_CLEANUP] = {"no-cleanup", 0, NULL, NULL, "leave the setup tree afterwards"},
-    [OPTION_LOG] = {"input-request-log", 0, "FILE", NULL,
-                    "replay this log; may repeat; - is standard input"},
-    [OPTION_SPEED] = {"speed", 0, "X", "replay.speed",
-                      "replay at X times the recorded pace (0: flat out)"},
-    [OPTION_PREFIX] = {"prefix", 0, "PATH", "replay.prefix", "replay below this path"},
-    [OPTION_NO_PREPARE] = {"no-prepare", 0, NULL, NULL,
-                           "replay without creating the log's starting tree"},
-    [OPTION_FORCE] = {"force", 0, NULL, NULL, "replay in place although the server looks live"},
-    [OPTION_SNAPSHOT_PATH] = {"setup-nodes-snapshot-path", 0, "DIR", NULL,
-                              "write the starting tree as a snapshot; replay nothing"},
-    [OPTION_SNAPSHOT_FORMAT] = {"snapshot-format", 0, "NAME", NULL,
-                                "keeper or zookeeper (as the folder's files, else keeper)"},
-    [OPTION_ROWS] = {"rows", 0, NULL, NULL, "inspect: print each row as JSON, not a summary",
-                     COMMAND_INSPECT},
-    [OPTION_HELP] = {"help", 0, NULL, NULL, "show this help", COMMAND_COUNT},
-    [OPTION_VERSION] = {"version", 0, NULL, NULL, "show the version", COMMAND_COUNT},
-};
-
 /* Reserved names, refused by name so that a script does not mistake them for typing errors. */
-static const char *const UNBUILT_FLAGS[] = {"html", "shard", "run-id"};
-static const char *const UNBUILT_COMMANDS[] = {"report", "compare", "merge"};
+static const char *const UNBUILT_FLAGS[] = {"shard", "run-id"};
+static const char *const UNBUILT_COMMANDS[] = {"merge"};
 
-enum { PLAIN_WORD = 1, FIRST_LONG_CODE = 256, HELP_COLUMN = 30 };
+enum { PLAIN_WORD = 1, FIRST_LONG_CODE = 256 };
 
 static bool is_among(const char *word, const char *const *words, size_t count)
 {
@@ -136,37 +83,76 @@ static void describe_for_getopt(struct option *long_options, Buffer *letters)
     }
 }
 
-static bool take_flags(int argc, char **argv, const char *letters,
+static void add_word(Words *words, const char *word)
+{
+    words->items = memory_grow(words->items, &words->capacity, words->count + 1, sizeof word);
+    words->items[words->count++] = word;
+}
+
+static bool reject_command(const Option *option, Command command, Error *error)
+{
+    if (command != COMMAND_RUN)
+        return error_set(error, "--%s is not for '%s'; see --help", option->name,
+                         COMMANDS[command].name);
+    return error_set(error, "--%s is only for '%s'; see --help", option->name,
+                     COMMANDS[__builtin_ctz(option->commands)].name);
+}
+
+static bool take_flag(Arguments *arguments, OptionId id, const char *value, Error *error)
+{
+    const Option *option = &OPTIONS[id];
+    if (!option_is_for(option, arguments->command))
+        return reject_command(option, arguments->command, error);
+    if (arguments->values[id] && option->value_name && option->repetition == GIVEN_ONCE)
+        return error_set(error, "--%s is given twice; keep one", option->name);
+    arguments->values[id] = option->value_name ? value : "true";
+    add_word(&arguments->lists[id], arguments->values[id]);
+    return true;
+}
+
+static bool take_operand(Arguments *arguments, const char *word, bool is_first, Error *error)
+{
+    if (!COMMANDS[arguments->command].operand)
+        return reject_word(word, is_first, error);
+    add_word(&arguments->operands, word);
+    return true;
+}
+
+static bool take_words(int argc, char **argv, const char *letters,
                        const struct option *long_options, Arguments *arguments, Error *error)
 {
     OptionId last = OPTION_COUNT;
+    bool ok = true;
     optind = 0;
-    for (int code; (code = getopt_long(argc, argv, letters, long_options, NULL)) != -1;) {
+    for (int code; ok && (code = getopt_long(argc, argv, letters, long_options, NULL)) != -1;) {
         if (code == '?' || code == ':')
             return reject_use(code, argv[optind - 1], error);
-        if (code == PLAIN_WORD && arguments->command == COMMAND_INSPECT) {
-            arguments->logs[arguments->log_count++] = optarg;
-            continue;
-        }
-        if (code == PLAIN_WORD && last != OPTION_HOSTS)
-            return reject_word(optarg, optind == 2, error);
         last = code == PLAIN_WORD ? last : option_of_code(code);
-        if (OPTIONS[last].command != arguments->command && OPTIONS[last].command != COMMAND_COUNT)
-            return error_set(error, "--%s is %s 'inspect'; see --help", OPTIONS[last].name,
-                             arguments->command == COMMAND_INSPECT ? "not for" : "only for");
-        if (last == OPTION_HOSTS)
-            buffer_printf(&arguments->hosts, "%s%s", arguments->values[last] ? "," : "", optarg);
-        else if (last == OPTION_LOG)
-            arguments->logs[arguments->log_count++] = optarg;
-        else if (last == OPTION_THRESHOLD)
-            arguments->thresholds[arguments->threshold_count++] = optarg;
-        else if (arguments->values[last] && OPTIONS[last].value_name)
-            return error_set(error, "--%s is given twice; keep one", OPTIONS[last].name);
-        arguments->values[last] = OPTIONS[last].value_name ? optarg : "true";
+        if (last < OPTION_COUNT &&
+            (code != PLAIN_WORD || OPTIONS[last].repetition == GIVEN_AS_LIST))
+            ok = take_flag(arguments, last, optarg, error);
+        else if (arguments->values[OPTION_TO]) /* it could belong to either side */
+            ok = error_set(error,
+                           "unexpected word '%.200s'; put it before --to, or directly after it",
+                           optarg);
+        else
+            ok = take_operand(arguments, optarg, optind == 2, error);
     }
-    while (arguments->command == COMMAND_INSPECT && optind < argc) /* after "--" */
-        arguments->logs[arguments->log_count++] = argv[optind++];
-    return optind >= argc || reject_word(argv[optind], false, error);
+    while (ok && optind < argc) /* after "--" */
+        ok = take_operand(arguments, argv[optind++], false, error);
+    return ok;
+}
+
+static bool check_operands(const Arguments *arguments, Error *error)
+{
+    const CommandEntry *command = &COMMANDS[arguments->command];
+    if (arguments->values[OPTION_HELP] || arguments->values[OPTION_VERSION])
+        return true;
+    if (command->operand && arguments->operands.count == 0)
+        return error_set(error, "%s needs %s, or - for standard input", command->name,
+                         command->operand);
+    return arguments->command != COMMAND_COMPARE || arguments->values[OPTION_TO] ||
+           error_set(error, "compare needs two sides: compare %s", command->usage);
 }
 
 static bool check_companion(const Arguments *arguments, OptionId flag, OptionId needed,
@@ -188,29 +174,27 @@ bool options_parse(int argc, char **argv, Arguments *arguments, Error *error)
 {
     /* Scripts written for ClickHouse run "<binary> keeper-bench ...". */
     int skipped = argc > 1 && strcmp(argv[1], "keeper-bench") == 0;
-    if (argc > skipped + 1 && strcmp(argv[skipped + 1], "inspect") == 0) {
-        arguments->command = COMMAND_INSPECT;
-        skipped++;
-    }
-    arguments->logs = memory_zeroed((size_t)argc, sizeof *arguments->logs);
-    arguments->thresholds = memory_zeroed((size_t)argc, sizeof *arguments->thresholds);
+    for (Command command = COMMAND_RUN + 1; command < COMMAND_COUNT; command++)
+        if (argc > skipped + 1 && strcmp(argv[skipped + 1], COMMANDS[command].name) == 0)
+            arguments->command = command;
+    skipped += arguments->command != COMMAND_RUN;
     struct option long_options[OPTION_COUNT + 1] = {0};
     Buffer letters = {0};
     describe_for_getopt(long_options, &letters);
-    bool ok = take_flags(argc - skipped, argv + skipped, buffer_text(&letters), long_options,
+    bool ok = take_words(argc - skipped, argv + skipped, buffer_text(&letters), long_options,
                          arguments, error);
     buffer_free(&letters);
-    return ok && check_companions(arguments, error);
+    return ok && check_companions(arguments, error) && check_operands(arguments, error);
 }
 
 void options_free(Arguments *arguments)
 {
-    buffer_free(&arguments->hosts);
-    free(arguments->logs);
-    free(arguments->thresholds);
+    for (size_t i = 0; i < OPTION_COUNT; i++)
+        free(arguments->lists[i].items);
+    free(arguments->operands.items);
 }
 
-void options_apply(Arguments *arguments, Config *config)
+void options_apply(const Arguments *arguments, Config *config)
 {
     for (size_t i = 0; i < OPTION_COUNT; i++) {
         char flag[64];
@@ -218,38 +202,14 @@ void options_apply(Arguments *arguments, Config *config)
         if (arguments->values[i] && OPTIONS[i].config_key)
             config_override(config, OPTIONS[i].config_key, arguments->values[i], flag);
     }
-    if (arguments->threshold_count)
-        goals_override(config, arguments->thresholds, arguments->threshold_count);
-    if (arguments->values[OPTION_HOSTS])
-        endpoints_override(config, buffer_text(&arguments->hosts));
-}
-
-void options_print_help(FILE *out)
-{
-    fputs("Usage: keeper-bench --config FILE [options]\n"
-          "       keeper-bench --input-request-log LOG --hosts HOST:PORT [options]\n"
-          "       keeper-bench inspect [--rows] LOG...   summarise request logs; - is standard "
-          "input\n\n"
-          "Benchmarks ClickHouse Keeper or any ZooKeeper-compatible service.\n"
-          "Flags override the config. Defaults are in brackets.\n\n",
-          out);
-    for (size_t i = 0; i < OPTION_COUNT; i++) {
-        const Option *option = &OPTIONS[i];
-        int width =
-            option->letter ? fprintf(out, "  -%c, ", option->letter) : fprintf(out, "      ");
-        width +=
-            fprintf(out, "--%s %s", option->name, option->value_name ? option->value_name : "");
-        if (width >= HELP_COLUMN) {
-            fputc('\n', out);
-            width = 0;
-        }
-        fprintf(out, "%*s%s\n", HELP_COLUMN - width, "", option->help);
-    }
-    fputs("\nThe roots under 'setup' are deleted before and after a run.\n"
-          "A replay changes and removes the paths in its log: on a server with real data, use "
-          "--prefix.\n"
-          "Exit codes: 0 the run ended by its limit or a signal; 1 it failed; 2 bad flags or "
-          "input;\n"
-          "3 a threshold was missed.\n",
-          out);
+    const Words *thresholds = &arguments->lists[OPTION_THRESHOLD],
+                *hosts = &arguments->lists[OPTION_HOSTS];
+    if (thresholds->count)
+        goals_override(config, thresholds->items, thresholds->count);
+    Buffer joined = {0};
+    for (size_t i = 0; i < hosts->count; i++)
+        buffer_printf(&joined, "%s%s", i ? "," : "", hosts->items[i]);
+    if (hosts->count)
+        endpoints_override(config, buffer_text(&joined));
+    buffer_free(&joined);
 }

@@ -27,6 +27,8 @@ static void on_reply(Session *session, const Reply *reply, int64_t now_ns)
     Batch *batch = reply->context;
     if (reply->error != ZOK)
         fail(session->owner, batch, reply->failed_entry, reply->error);
+    else
+        session->nodes_changed += batch->paths.count;
     batch->in_flight = false;
     path_list_clear(&batch->paths);
 }

@@ -12,6 +12,8 @@ static void on_tick(evutil_socket_t fd, short what, void *context)
     (void)fd, (void)what;
     IoLoop *loop = context;
     loop->ticked = true;
+    if (loop->on_tick)
+        loop->on_tick(loop->tick_context);
 }
 
 bool io_loop_init(IoLoop *loop, bool has_precise_timers, Error *error)

@@ -23,7 +23,9 @@ typedef struct Flush {
 typedef struct {
     struct event_base *base;
     struct event tick;
-    bool ticked;          /* set every IO_LOOP_TICK_MS; the owner may clear it */
+    bool ticked;                    /* set every IO_LOOP_TICK_MS; the owner may clear it */
+    void (*on_tick)(void *context); /* may be NULL */
+    void *tick_context;
     uint8_t *read_buffer; /* shared by all connections of the loop */
     Flush *first_flush, *last_flush;
 } IoLoop;

@@ -48,8 +48,9 @@ struct Session {
     int64_t phase_deadline_ns; /* of waiting or connecting */
     int64_t ping_interval_ns;
     bool sync_first;
-    Buffer greeting; /* the handshake's reply, as far as it has come */
-    char *failure;   /* why it was last lost */
+    Buffer greeting;        /* the handshake's reply, as far as it has come */
+    char *failure;          /* why it was last lost */
+    uint64_t nodes_changed; /* by batches, to show progress */
 };
 
 /* The session must not move afterwards. */

@@ -1,32 +1,39 @@
 #include "report/findings.h"
 
-#include <inttypes.h>
-
 #include "base/text.h"
-#include "report/table.h"
+
 #include "report/units.h"
 
-static void append_part(Buffer *out, const char *name, const Histogram *part)
+void findings_describe_modes(Buffer *out, const EndpointResult *endpoint)
 {
-    if (part->total)
-        buffer_printf(out, "  %s: p50 %g ms, p99 %g ms, max %g ms\n", name,
-                      histogram_percentile_ms(part, 50), histogram_percentile_ms(part, 99),
-                      histogram_percentile_ms(part, 100));
+    size_t count = 0;
+    for (; endpoint->modes && endpoint->modes[count]; count++)
+        buffer_printf(out, "%s%s", count ? ", " : "", endpoint->modes[count]);
+    if (count == 0)
+        buffer_printf(out, "plain");
 }
 
-void findings_report_pacing(Buffer *out, const Result *result)
+void findings_describe_features(Buffer *out, const EndpointResult *endpoint)
 {
-    if (!result_is_open_loop(result))
-        return;
-    buffer_printf(
-        out,
-        "\nOpen loop, with latency from the planned moment:\n"
-        "  Offered %s/s, achieved %s/s, unsent: %" PRIu64 "\n",
-        units_rate(result->pacing.offered_rate).text,
-        units_rate(rate_per_second(result->tally.send_lag.total, result->duration_ns)).text,
-        result->pacing.unsent);
-    append_part(out, "Service time", &result->tally.service_time);
-    append_part(out, "Send lag", &result->tally.send_lag);
+    size_t count = 0;
+    for (Feature feature = 0; feature < FEATURE_COUNT; feature++)
+        if (dialect_has(endpoint->dialect, feature))
+            buffer_printf(out, "%s%s", count++ ? ", " : "", dialect_feature_name(feature));
+}
+
+const char *findings_latency_title(const Result *result)
+{
+    if (result_is_open_loop(result) || (result->replay && result->replay->speed > 0))
+        return "Latency, from the planned moment:";
+    return result->replay ? "Latency, flat out and so with queueing:"
+                          : "Latency, in a closed loop:";
+}
+
+const char *findings_search_title(const Result *result)
+{
+    return result->search && search_best(result->search)
+               ? "Rate search (the other figures are of its best step):"
+               : "Rate search (the other figures are of its last step):";
 }
 
 void findings_describe_saturation(Buffer *out, const Result *result)
@@ -87,7 +94,7 @@ void findings_report_step(Buffer *out, size_t number, const SearchStep *step)
     buffer_free(&verdict);
 }
 
-void findings_describe_search(Buffer *out, const Search *search)
+void findings_describe_search(Buffer *out, const Result *result)
 {
     static const char *const LIMITS[LIMIT_COUNT] = {
         [LIMIT_SERVER] = "the server did not keep up",
@@ -97,6 +104,9 @@ void findings_describe_search(Buffer *out, const Search *search)
                          "keeper-bench more cores, threads and sessions",
         [LIMIT_MAX_IN_FLIGHT] = "max_in_flight set the limit, so the server may take more: raise "
                                 "it, or add sessions"};
+    const Search *search = result->search;
+    if (!search)
+        return;
     const SearchStep *best = search_best(search), *ceiling = search_ceiling(search);
     if (best)
         buffer_printf(out, "Highest rate: %s%s/s.", search_has_converged(search) ? "" : "at least ",
@@ -106,63 +116,4 @@ void findings_describe_search(Buffer *out, const Search *search)
     if (ceiling)
         buffer_printf(out, " At %s/s, %s.", units_rate(ceiling->offered_rate).text,
                       LIMITS[search_limit(search)]);
-}
-
-static void append_search(Buffer *out, const Search *search)
-{
-    SearchStep steps[MAX_SEARCH_STEPS];
-    search_sort_steps(search, steps);
-    Table table = {0};
-    table_header(&table, ">Offered/s|>Achieved/s|>p50|>p99|>p99.9|Verdict");
-    for (const SearchStep *step = steps; step < steps + search->step_count; step++) {
-        Buffer verdict = {0};
-        findings_describe_step(&verdict, step);
-        table_cell(&table, units_rate(step->offered_rate).text);
-        table_cell(&table, units_rate(step->achieved_rate).text);
-        table_cell(&table, units_time(step->p50_ms).text);
-        table_cell(&table, units_time(step->p99_ms).text);
-        table_cell(&table, units_time(step->p999_ms).text);
-        table_cell(&table, buffer_text(&verdict));
-        buffer_free(&verdict);
-    }
-    buffer_printf(out, "\nRate search (the figures above are of its %s step):\n",
-                  search_best(search) ? "best" : "last");
-    table_finish_as_text(&table, out);
-    findings_describe_search(out, search);
-    buffer_put_u8(out, '\n');
-}
-
-static void append_thresholds(Buffer *out, const Result *result)
-{
-    Table table = {0};
-    table_header(&table, "Verdict|Threshold|>Value|");
-    for (size_t i = 0; i < result->threshold_count; i++) {
-        const Threshold *threshold = &result->thresholds[i];
-        table_cell(&table, threshold->is_met ? "PASS" : "FAIL");
-        table_cell(&table, threshold->expression);
-        table_cell(&table, units_exact(threshold->value, threshold_unit(threshold)).text);
-        table_cell(&table, threshold->note ? threshold->note : "");
-    }
-    buffer_printf(out, "\nThresholds:\n");
-    table_finish_as_text(&table, out);
-}
-
-static void append_warning(Buffer *out, const Result *result,
-                           void (*describe)(Buffer *, const Result *))
-{
-    Buffer text = {0};
-    describe(&text, result);
-    if (text.size)
-        buffer_printf(out, "Warning: %s\n", buffer_text(&text));
-    buffer_free(&text);
-}
-
-void findings_report_verdicts(Buffer *out, const Result *result)
-{
-    append_warning(out, result, findings_describe_overload);
-    append_warning(out, result, findings_describe_saturation);
-    if (result->search)
-        append_search(out, result->search);
-    if (result->threshold_count)
-        append_thresholds(out, result);
 }

@@ -9,6 +9,3 @@ enum { RESULT_FORMAT_VERSION = 1 };
 
 /* Appends the document as one line, without a newline. Takes ownership of `settings`. */
 void json_report_write(Buffer *out, const Result *result, json_object *settings);
-
-/* A JSON string for any bytes: what is not UTF-8 text is spelt as \xNN. */
-json_object *json_report_text(Bytes text);

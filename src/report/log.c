@@ -1,11 +1,14 @@
 #include "report/log.h"
 
+#include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
 
 #include "base/text.h"
 
 enum { MAX_LINE_BYTES = 4096 };
+
+static bool has_status; /* only the main thread prints */
 
 void log_line(const char *format, ...)
 {
@@ -22,6 +25,27 @@ void log_line(const char *format, ...)
 
 void log_block(Buffer *text)
 {
+    log_wipe_status();
     fwrite(buffer_bytes(text).data, 1, text->size, stderr);
     buffer_free(text);
+}
+
+void log_status(Bytes line)
+{
+    fprintf(stderr, "\r%.*s\033[K", (int)line.size, line.data);
+    has_status = true;
+}
+
+void log_wipe_status(void)
+{
+    if (has_status)
+        fputs("\r\033[K", stderr);
+    has_status = false;
+}
+
+bool log_data(Bytes data, Error *error)
+{
+    log_wipe_status();
+    return (fwrite(data.data, 1, data.size, stdout) == data.size && fflush(stdout) == 0) ||
+           error_set(error, "cannot write to standard output: %s", strerror(errno));
 }

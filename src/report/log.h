@@ -2,9 +2,17 @@
 #pragma once
 
 #include "base/buffer.h"
+#include "base/error.h"
 
 /* One line. Whatever in it a terminal could act on is escaped, so it may quote any input. */
 void log_line(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 /* Writes text that is known to be safe, in one piece, and frees the buffer. */
 void log_block(Buffer *text);
+
+/* Draws safe text over the terminal's last line. Any message wipes it first. */
+void log_status(Bytes line);
+void log_wipe_status(void);
+
+/* Data, for stdout. It is flushed, so that it keeps its place among the messages. */
+bool log_data(Bytes data, Error *error);

@@ -6,12 +6,14 @@
 /* A zeroed one is ready. */
 typedef struct {
     int64_t next_draw_ns;
-    bool is_drawn;
 } Progress;
 
-/* Cheap enough to call often: it draws a few times a second, and not for a quick step. */
-void progress_show(Progress *progress, const char *format, ...)
-    __attribute__((format(printf, 2, 3)));
+/* Cheap enough to call often: true a few times a second, and never for a quick step. */
+bool progress_is_due(Progress *progress);
 
-/* Call before printing anything else. */
-void progress_clear(Progress *progress);
+/*
+ * Draws the title, a bar unless `fraction` is NAN, and as many of the tab-separated details as fit,
+ * in their order. Any message wipes the line first.
+ */
+void progress_draw(const char *title, double fraction, const char *details_format, ...)
+    __attribute__((format(printf, 3, 4)));

@@ -1,7 +1,6 @@
 #include "report/replay_report.h"
 
 #include <inttypes.h>
-#include <math.h>
 
 #include "base/text.h"
 
@@ -26,14 +25,9 @@ static void append_mismatches(Buffer *out, const ReplayResult *replay)
     if (replay->unexpected == 0)
         return;
     buffer_printf(out, "Unexpected results:\n");
-    for (OpKind kind = 0; kind < KIND_COUNT; kind++)
-        for (size_t recorded = 0; recorded < ERROR_CODE_COUNT; recorded++)
-            for (size_t replayed = 0; replayed < ERROR_CODE_COUNT; replayed++)
-                if (replay->mismatches[kind][recorded][replayed])
-                    buffer_printf(out, "  %s: recorded %s, replayed %s: %" PRIu64 "\n",
-                                  op_kind_name(kind), error_code_name_at(recorded),
-                                  error_code_name_at(replayed),
-                                  replay->mismatches[kind][recorded][replayed]);
+    for (MismatchCount sort = {0}; replay_result_next_mismatch(replay, &sort);)
+        buffer_printf(out, "  %s: recorded %s, replayed %s: %" PRIu64 "\n", op_kind_name(sort.kind),
+                      sort.recorded, sort.replayed, sort.count);
     buffer_printf(out, "For example:\n");
     for (const MismatchExample *example = replay->examples;
          example < replay->examples + replay->example_count; example++) {
@@ -73,11 +67,9 @@ void replay_report_details(Buffer *out, const Result *result)
                   "; substituted: %" PRIu64 "; repairs: %" PRIu64 "\n",
                   replay->requests, replay->log_requests, replay_result_skipped(replay),
                   replay->substituted, replay->repairs);
-    if (replay->checked) /* rounded down, so that 100% means all */
+    if (replay->checked)
         buffer_printf(out, "Results as recorded: %" PRIu64 " of %" PRIu64 " checked (%.2f%%)\n",
                       replay->checked - replay->unexpected, replay->checked,
-                      floor(10000.0 * (double)(replay->checked - replay->unexpected) /
-                            (double)replay->checked) /
-                          100);
+                      replay_result_fidelity_percent(replay));
     append_mismatches(out, replay);
 }

@@ -1,60 +1,101 @@
 #include "report/table.h"
 
-#include <stdlib.h>
-
 #include "base/text.h"
 
-static void add_cell(Table *table, Bytes text)
+enum { GAP_COLUMNS = 2 };
+
+static void add_cell(Table *table, Tone tone, Bytes text)
 {
     Buffer printable = {0};
     text_append_printable(&printable, text);
     path_list_add(&table->cells, buffer_bytes(&printable));
+    buffer_put_u8(&table->tones, tone);
     buffer_free(&printable);
 }
 
-void table_header(Table *table, const char *titles)
+Table table_start(const char *titles)
 {
-    for (const char *end = titles; *end; titles = end + 1) {
+    Table table = {0};
+    for (const char *end = "|"; *end; titles = end + 1) {
         end = strchrnul(titles, '|');
-        bool is_right_aligned = table->is_right_aligned[table->column_count++] = titles[0] == '>';
+        bool is_right_aligned = table.is_right_aligned[table.column_count++] = titles[0] == '>';
         titles += is_right_aligned;
-        add_cell(table, (Bytes){(const uint8_t *)titles, (size_t)(end - titles)});
+        add_cell(&table, TONE_STRONG, (Bytes){(const uint8_t *)titles, (size_t)(end - titles)});
     }
+    return table;
+}
+
+void table_free(Table *table)
+{
+    path_list_free(&table->cells);
+    buffer_free(&table->tones);
 }
 
 void table_cell(Table *table, const char *text)
 {
-    add_cell(table, bytes_of(text));
+    add_cell(table, TONE_PLAIN, bytes_of(text));
 }
 
-static int width_of(Bytes text)
+void table_toned_cell(Table *table, Tone tone, const char *text)
 {
-    int characters = 0;
-    for (size_t i = 0; i < text.size; i++)
-        characters += (text.data[i] & 0xC0) != 0x80;
-    return characters;
+    add_cell(table, tone, bytes_of(text));
 }
 
-void table_finish_as_text(Table *table, Buffer *out)
+bool table_shows_column(const Table *table, size_t column)
 {
-    int widths[MAX_TABLE_COLUMNS] = {0};
-    for (size_t i = 0; i < table->cells.count; i++) {
-        int width = width_of(path_list_get(&table->cells, i));
-        if (width > widths[i % table->column_count])
-            widths[i % table->column_count] = width;
+    for (size_t row = 1; row <= table_row_count(table); row++)
+        if (table_at(table, row, column).size)
+            return true;
+    return false;
+}
+
+/* With the gap before it; 0 if it is not shown. */
+static int column_width(const Table *table, size_t column)
+{
+    int widest = 0;
+    for (size_t row = 0; row <= table_row_count(table); row++) {
+        int width = terminal_width(table_at(table, row, column));
+        widest = width > widest ? width : widest;
     }
-    for (size_t i = 0; i < table->cells.count; i++) {
-        size_t column = i % table->column_count;
-        Bytes cell = path_list_get(&table->cells, i);
-        int padding = widths[column] - width_of(cell);
-        bool is_right_aligned = table->is_right_aligned[column];
-        buffer_printf(out, "  %*s%.*s%*s", is_right_aligned ? padding : 0, "", (int)cell.size,
-                      (const char *)cell.data, is_right_aligned ? 0 : padding, "");
-        if (column + 1 < table->column_count)
-            continue;
-        while (out->size && out->data[out->size - 1] == ' ')
-            out->size--;
+    return table_shows_column(table, column) ? GAP_COLUMNS + widest : 0;
+}
+
+/* The first column, then those from `first` to before `end`. */
+static void append_block(const Table *table, const int *widths, size_t first, size_t end,
+                         Terminal terminal, Buffer *out)
+{
+    for (size_t row = 0; row <= table_row_count(table); row++) {
+        int blanks = 0; /* owed, and written only if more follows */
+        for (size_t column = 0; column < end; column = column ? column + 1 : first) {
+            Bytes cell = table_at(table, row, column);
+            if (widths[column] == 0 || cell.size == 0) {
+                blanks += widths[column];
+                continue;
+            }
+            int room = widths[column] - terminal_width(cell);
+            int before = table->is_right_aligned[column] ? room : GAP_COLUMNS;
+            buffer_printf(out, "%*s", blanks + before, "");
+            terminal_append(out, terminal, table_tone_at(table, row, column), cell);
+            blanks = room - before;
+        }
         buffer_put_u8(out, '\n');
     }
-    path_list_free(&table->cells);
+}
+
+void table_finish_as_text(Table *table, Terminal terminal, Buffer *out)
+{
+    int widths[MAX_TABLE_COLUMNS] = {0};
+    for (size_t column = 0; column < table->column_count; column++)
+        widths[column] = column_width(table, column);
+    for (size_t first = 1, end; first < table->column_count; first = end) {
+        int used = widths[0];
+        for (end = first; end < table->column_count; used += widths[end++])
+            if (terminal.columns && widths[end] && used > widths[0] &&
+                used + widths[end] > terminal.columns)
+                break;
+        if (first > 1)
+            buffer_put_u8(out, '\n');
+        append_block(table, widths, first, end, terminal, out);
+    }
+    table_free(table);
 }

@@ -6,6 +6,8 @@
 #include "base/text.h"
 #include "report/findings.h"
 #include "report/replay_report.h"
+#include "report/summary.h"
+#include "report/units.h"
 
 #define BYTES_PER_MIB 1048576.0
 
@@ -181,29 +183,20 @@ void text_report_endpoint(Buffer *out, const EndpointResult *endpoint)
     buffer_printf(out, "%s: %s ", endpoint->host, endpoint->server_kind);
     text_append_printable(
         out, bytes_of(endpoint->server_version ? endpoint->server_version : "of unknown version"));
-    buffer_printf(out, "; sessions: %zu; modes: %s", endpoint->sessions,
-                  endpoint->modes[0] ? "" : "plain");
-    for (size_t i = 0; endpoint->modes[i]; i++)
-        buffer_printf(out, "%s%s", i ? ", " : "", endpoint->modes[i]);
-    const char *separator = "; features: ";
-    for (Feature feature = 0; feature < FEATURE_COUNT; feature++) {
-        if (dialect_has(endpoint->dialect, feature)) {
-            buffer_printf(out, "%s%s", separator, dialect_feature_name(feature));
-            separator = ", ";
-        }
-    }
+    buffer_printf(out, "; sessions: %zu; modes: ", endpoint->sessions);
+    findings_describe_modes(out, endpoint);
+    buffer_printf(out, "%s", endpoint->dialect.features ? "; features: " : "");
+    findings_describe_features(out, endpoint);
     buffer_printf(out, "\n");
 }
 
 static void append_endpoints(Buffer *out, const Result *result)
 {
     buffer_printf(out, "\nPer-endpoint breakdown:\n");
-    for (size_t i = 0; i < result->tally.endpoint_count; i++) {
-        Series series = tally_select(&result->tally, ALL_KINDS, i);
+    for (size_t i = 0; i < result->endpoint_count; i++) {
         buffer_printf(out, "  %s: ", result->endpoints[i].host);
-        append_summary(out, &series, result->duration_ns);
+        append_summary(out, &result->endpoints[i].series, result->duration_ns);
         buffer_printf(out, "\n");
-        series_free(&series);
     }
 }
 
@@ -225,6 +218,57 @@ static void append_outages(Buffer *out, const OutageLog *outages)
                       outages->count - MAX_PRINTED_OUTAGES);
 }
 
+static void append_part(Buffer *out, const char *name, const Histogram *part)
+{
+    if (part->total)
+        buffer_printf(out, "  %s: p50 %g ms, p99 %g ms, max %g ms\n", name,
+                      histogram_percentile_ms(part, 50), histogram_percentile_ms(part, 99),
+                      histogram_percentile_ms(part, 100));
+}
+
+static void append_pacing(Buffer *out, const Result *result)
+{
+    if (!result_is_open_loop(result))
+        return;
+    buffer_printf(
+        out,
+        "\nOpen loop, with latency from the planned moment:\n"
+        "  Offered %s/s, achieved %s/s, unsent: %" PRIu64 "\n",
+        units_rate(result->pacing.offered_rate).text,
+        units_rate(rate_per_second(result->tally.send_lag.total, result->duration_ns)).text,
+        result->pacing.unsent);
+    append_part(out, "Service time", &result->tally.service_time);
+    append_part(out, "Send lag", &result->tally.send_lag);
+}
+
+static void append_warning(Buffer *out, const Result *result,
+                           void (*describe)(Buffer *, const Result *))
+{
+    Buffer text = {0};
+    describe(&text, result);
+    if (text.size)
+        buffer_printf(out, "Warning: %s\n", buffer_text(&text));
+    buffer_free(&text);
+}
+
+static void append_verdicts(Buffer *out, const Result *result)
+{
+    append_warning(out, result, findings_describe_overload);
+    append_warning(out, result, findings_describe_saturation);
+    if (result->search) {
+        Table steps = summary_search(result);
+        buffer_printf(out, "\n%s\n", findings_search_title(result));
+        table_finish_as_text(&steps, (Terminal){0}, out);
+        findings_describe_search(out, result);
+        buffer_put_u8(out, '\n');
+    }
+    if (result->threshold_count) {
+        Table thresholds = summary_thresholds(result);
+        buffer_printf(out, "\nThresholds:\n");
+        table_finish_as_text(&thresholds, (Terminal){0}, out);
+    }
+}
+
 void text_report_final(Buffer *out, const Result *result)
 {
     append_cumulative(out, result);
@@ -232,7 +276,7 @@ void text_report_final(Buffer *out, const Result *result)
     append_outages(out, &result->outages);
     if (result->replay)
         replay_report_details(out, result);
-    findings_report_pacing(out, result);
+    append_pacing(out, result);
     buffer_printf(out, "\nMeasured for %.3f s.\n", clock_seconds(result->duration_ns));
-    findings_report_verdicts(out, result);
+    append_verdicts(out, result);
 }

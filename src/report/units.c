@@ -4,6 +4,9 @@
 #include <math.h>
 #include <stdio.h>
 
+#include "base/clock.h"
+#include "base/memory.h"
+
 static const Figure NONE = {"-"};
 
 Figure units_count(uint64_t count)
@@ -51,4 +54,32 @@ Figure units_exact(double value, const char *unit)
     Figure suffix;
     snprintf(suffix.text, sizeof suffix.text, "%s%s", unit[0] == 'm' ? " " : "", unit);
     return with_digits(value < 1e7 ? 7 : 12, value, suffix.text);
+}
+
+Figure units_seconds(int64_t duration_ns)
+{
+    Figure figure;
+    snprintf(figure.text, sizeof figure.text, "%.3f s", clock_seconds(duration_ns));
+    return figure;
+}
+
+Figure units_clock(double seconds)
+{
+    int whole = (int)fmin(seconds, INT32_MAX);
+    Figure figure;
+    if (whole < 3600)
+        snprintf(figure.text, sizeof figure.text, "%d:%02d", whole / 60, whole % 60);
+    else
+        snprintf(figure.text, sizeof figure.text, "%d:%02d:%02d", whole / 3600, whole / 60 % 60,
+                 whole % 60);
+    return figure;
+}
+
+Figure units_bytes(double bytes)
+{
+    static const char *const UNITS[] = {" B", " KiB", " MiB", " GiB", " TiB"};
+    size_t unit = 0;
+    for (; bytes >= 999.5 && unit + 1 < COUNT_OF(UNITS); unit++)
+        bytes /= 1024;
+    return with_digits(3, bytes, UNITS[unit]);
 }

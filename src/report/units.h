@@ -19,3 +19,12 @@ Figure units_time(double milliseconds);
 
 /* For a figure that is held against a limit, where rounding could make a miss look like a pass. */
 Figure units_exact(double value, const char *unit);
+
+/* To the millisecond: "12.345 s". */
+Figure units_seconds(int64_t duration_ns);
+
+/* "0:07", "1:02:03" */
+Figure units_clock(double seconds);
+
+/* "412 B", "4.12 MiB" */
+Figure units_bytes(double bytes);

@@ -2,9 +2,8 @@
 #pragma once
 
 #include "config/tree.h"
+#include "run/outcome.h"
 #include "stats/result.h"
-
-typedef enum { OUTCOME_OK, OUTCOME_FAILED, OUTCOME_MISSED } Outcome;
 
 /* It lives in the config's arena. */
 typedef struct {

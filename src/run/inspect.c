@@ -7,7 +7,7 @@
 
 #include "base/memory.h"
 #include "protocol/codes.h"
-#include "report/json_report.h"
+#include "report/json_build.h"
 #include "run/log_reading.h"
 #include "run/log_summary.h"
 
@@ -43,7 +43,7 @@ bool inspect_summary(const char *const *paths, size_t path_count, Error *error)
 
 static void append_string(Buffer *out, const char *key, Bytes text)
 {
-    json_object *string = json_report_text(text);
+    json_object *string = json_new_text(text);
     buffer_printf(out, "\"%s\":%s,", key,
                   json_object_to_json_string_ext(string, JSON_C_TO_STRING_NOSLASHESCAPE));
     json_object_put(string);

@@ -1,14 +1,15 @@
 #include "run/log_reading.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 #include "base/text.h"
 #include "report/log.h"
+#include "report/units.h"
 
 static void on_open(void *context, const LogFile *file)
 {
-    LogReading *reading = context;
-    progress_clear(&reading->progress);
+    (void)context;
     if (file->reader->warning)
         log_line("Warning: %s: %s", file->name, file->reader->warning);
     Buffer missing = {0};
@@ -23,20 +24,18 @@ static void on_open(void *context, const LogFile *file)
 static void on_progress(void *context, const LogFile *file)
 {
     LogReading *reading = context;
+    if (!progress_is_due(&reading->progress))
+        return;
     double fraction = log_file_progress(file);
-    if (fraction < 0)
-        progress_show(&reading->progress, "Read %" PRIu64 " rows of %s", file->rows_read,
-                      file->name);
-    else
-        progress_show(&reading->progress, "Read %" PRIu64 " rows, %.0f%% of %s", file->rows_read,
-                      100 * fraction, file->name);
+    progress_draw("Reading", fraction < 0 ? NAN : fraction, "%s rows\t%s",
+                  units_count(file->rows_read).text, file->name);
 }
 
 static void on_close(void *context, const LogFile *file)
 {
     LogReading *reading = context;
     Buffer *out = &reading->files;
-    progress_clear(&reading->progress);
+    log_wipe_status();
     buffer_printf(out, "Log: ");
     text_append_printable(out, bytes_of(file->name));
     buffer_printf(out, ": %s", file->reader->format);
@@ -55,7 +54,7 @@ void log_reading_start(LogReading *reading, const char *const *paths, size_t pat
 
 void log_reading_free(LogReading *reading)
 {
-    progress_clear(&reading->progress);
+    log_wipe_status();
     log_rows_free(&reading->log);
     buffer_free(&reading->files);
 }

@@ -1,8 +1,7 @@
 #include "run/output.h"
 
-#include <errno.h>
 #include <inttypes.h>
-#include <stdio.h>
+
 #include <stdlib.h>
 
 #include "base/file.h"
@@ -79,8 +78,9 @@ bool output_write(const Output *output, const Result *result, const Config *conf
     Buffer document = {0};
     json_report_write(&document, result, settings_to_json(config));
     bool ok = !output->path || store(output, result->timestamp_ms, buffer_bytes(&document), error);
-    if ((output->to_stdout || !ok) && (puts(buffer_text(&document)) < 0 || fflush(stdout)) && ok)
-        ok = error_set(error, "cannot write to standard output: %s", strerror(errno));
+    buffer_put_u8(&document, '\n');
+    if (output->to_stdout || !ok)
+        ok = log_data(buffer_bytes(&document), ok ? error : &(Error){""}) && ok;
     buffer_free(&document);
     return ok;
 }

@@ -9,8 +9,8 @@
 
 static void show_planning(void *reading, double fraction)
 {
-    progress_show(&((LogReading *)reading)->progress, "Planning the replay: %.0f%%",
-                  100 * fraction);
+    if (progress_is_due(&((LogReading *)reading)->progress))
+        progress_draw("Planning the replay", fraction, "%.0f%%", 100 * fraction);
 }
 
 static void describe_plan(ReplayJob *job, const LogReading *reading)
@@ -52,9 +52,7 @@ void replay_job_free(ReplayJob *job)
 {
     if (!job->result)
         return;
-    for (OpKind kind = 0; kind < KIND_COUNT; kind++)
-        histogram_free(&job->result->recorded_latency[kind]);
-    free(job->result);
+    replay_result_destroy(job->result);
     buffer_free(&job->description);
     replay_plan_free(&job->plan);
 }

@@ -1,14 +1,16 @@
 #include "run/run.h"
 
-#include <stdlib.h>
+#include <unistd.h>
 
 #include "base/interrupt.h"
 #include "client/four_letter.h"
 #include "client/subtree.h"
 #include "replay/player.h"
 #include "report/log.h"
+#include "report/terminal_report.h"
 #include "report/text_report.h"
 #include "run/measure.h"
+#include "run/phase_view.h"
 #include "run/rate_search.h"
 #include "run/substitutes.h"
 #include "workload/generator.h"
@@ -23,6 +25,7 @@ typedef struct {
     Job *job;
     Pool pool;
     Result result;
+    PhaseView phase;
     Search search;
     PathList own_roots; /* what this run may have put on the server, and so cleans up */
     bool loaded;
@@ -49,6 +52,7 @@ static bool connect_all(Run *run, Error *error)
     log_line("---- Creating connections ----");
     if (!endpoints_resolve(endpoints, error) || !pool_init(&run->pool, endpoints, error))
         return false;
+    phase_view_begin(&run->phase, &run->pool, "Connecting", 0);
     four_letter_identify(endpoints, &run->pool.loop);
     if (!pool_connect(&run->pool, error))
         return false;
@@ -62,8 +66,11 @@ static bool create_test_data(Run *run, Session *session, Error *error)
     const Workload *workload = &run->job->workload;
     log_line("---- Creating test data ----");
     path_list_add_all(&run->own_roots, &run->job->roots);
-    if (!subtree_remove(session, &run->job->roots, workload->setup.allow_remove_recursive, error) ||
-        !setup_tree_create(&workload->setup, workload->seed, session, error))
+    phase_view_begin(&run->phase, &run->pool, "Removing old test data", 0);
+    if (!subtree_remove(session, &run->job->roots, workload->setup.allow_remove_recursive, error))
+        return error_prefix(error, "setup");
+    phase_view_begin(&run->phase, &run->pool, "Creating test data", workload->setup.node_count);
+    if (!setup_tree_create(&workload->setup, workload->seed, session, error))
         return error_prefix(error, "setup");
     log_line("---- Created test data ----");
     return true;
@@ -78,6 +85,7 @@ static bool prepare(Run *run, Error *error)
     if (job->flags.no_setup ? !workload_recall_tags(&job->workload, session, error)
                             : job->roots.count && !create_test_data(run, session, error))
         return false;
+    phase_view_begin(&run->phase, &run->pool, "Preparing", 0);
     bool has_paths = job_is_replay(job)
                          ? replay_job_prepare(&job->replay, session, &run->own_roots, error)
                          : workload_resolve_paths(&job->workload, session, error);
@@ -97,6 +105,7 @@ static bool load(Run *run, Error *error)
         return false;
     RequestSource source = player ? player_source(player) : generator_open(&job->workload);
     run->loaded = true;
+    phase_view_end(&run->pool);
     bool ok =
         job->goals.finds_max_rate
             ? rate_search_run(&job->engine, &run->pool, &source, &run->search, &run->result, error)
@@ -125,6 +134,7 @@ static void clean_up(Run *run)
 {
     const Job *job = run->job;
     log_line("---- Cleaning up test data ----");
+    phase_view_begin(&run->phase, &run->pool, "Cleaning up", 0);
     Error error;
     for (int attempt = 0; attempt < CLEANUP_ATTEMPTS; attempt++) {
         Session *session = pool_find_live(&run->pool, clock_now_ns() + CLEANUP_SEARCH_NS, &error);
@@ -137,6 +147,19 @@ static void clean_up(Run *run)
     warn_of_leftovers(&run->own_roots, &error);
 }
 
+static void print_final_report(const Result *result)
+{
+    Terminal terminal = terminal_of(STDERR_FILENO);
+    Buffer report = {0};
+    if (terminal.is_interactive) {
+        terminal_report(&report, terminal, result, false);
+        buffer_put_u8(&report, '\n');
+    } else {
+        text_report_final(&report, result);
+    }
+    log_block(&report);
+}
+
 Outcome run_job(Job *job, Error *error)
 {
     Run run = {.job = job,
@@ -144,6 +167,8 @@ Outcome run_job(Job *job, Error *error)
                           .failure = error->text,
                           .timestamp_ms = clock_read_ns(CLOCK_REALTIME) / NS_PER_MS,
                           .seed = job->workload.seed,
+                          .client_version = KEEPER_BENCH_VERSION,
+                          .endpoint_count = job->endpoints.count,
                           .threads = job->engine.threads,
                           .replay = job->replay.result,
                           .thresholds = job->goals.thresholds,
@@ -162,22 +187,22 @@ Outcome run_job(Job *job, Error *error)
         run.result.status = RUN_FAILED;
     }
 
+    for (size_t i = 0; i < job->endpoints.count; i++)
+        run.result.endpoints[i].series = tally_select(&run.result.tally, ALL_KINDS, i);
     thresholds_judge(&run.result);
-    if (run.loaded) {
-        Buffer report = {0};
-        text_report_final(&report, &run.result);
-        log_block(&report);
-    }
+    phase_view_end(&run.pool);
+    if (run.loaded)
+        print_final_report(&run.result);
     Error output_error;
     if (!output_write(&job->output, &run.result, job->config, &output_error))
         ok = ok ? error_set(error, "%s", output_error.text)
                 : error_prefix(error, "%s; before that", output_error.text);
     if (run.own_roots.count && !job->flags.no_cleanup)
         clean_up(&run);
+    phase_view_end(&run.pool);
     pool_free(&run.pool);
     path_list_free(&run.own_roots);
     Outcome outcome = ok ? goals_outcome(&run.result, error) : OUTCOME_FAILED;
-    result_free_measurement(&run.result);
-    free(run.result.endpoints);
+    result_free(&run.result);
     return outcome;
 }

@@ -4,7 +4,7 @@
 
 #include "base/memory.h"
 #include "base/text.h"
-#include "report/json_report.h"
+#include "report/json_build.h"
 
 enum { MAX_EXACT_DIGITS = 15 };
 
@@ -20,7 +20,7 @@ static json_object *scalar_to_json(const ConfigNode *node)
     if (node->text.size <= MAX_EXACT_DIGITS && strlen(text) == node->text.size &&
         (text[0] != '0' || node->text.size == 1) && text_to_unsigned(text, &number))
         return json_object_new_uint64(number);
-    return json_report_text(node->text);
+    return json_new_text(node->text);
 }
 
 static bool is_recorded(const ConfigNode *node)
@@ -41,7 +41,7 @@ static json_object *node_to_json(const ConfigNode *node);
 static json_object *take_run(ConfigNode **child)
 {
     const char *name = (*child)->name;
-    json_object *run = memory_require(json_object_new_array());
+    json_object *run = json_new_array();
     for (; *child && strcmp((*child)->name, name) == 0; *child = next_recorded((*child)->next))
         json_object_array_add(run, memory_require(node_to_json(*child)));
     if (json_object_array_length(run) > 1)
@@ -55,7 +55,7 @@ static json_object *as_array(json_object *value)
 {
     if (json_object_is_type(value, json_type_array))
         return value;
-    json_object *array = memory_require(json_object_new_array());
+    json_object *array = json_new_array();
     json_object_array_add(array, value);
     return array;
 }
@@ -75,7 +75,7 @@ static json_object *node_to_json(const ConfigNode *node)
 {
     if (!node->first_child && node->parent)
         return scalar_to_json(node);
-    json_object *object = memory_require(json_object_new_object());
+    json_object *object = json_new_object();
     size_t suffix = 1;
     for (ConfigNode *child = next_recorded(node->first_child); child;) {
         const ConfigNode *first = child;

@@ -36,10 +36,20 @@ typedef struct {
     double speed;
 } ReplayResult;
 
-static inline uint64_t replay_result_skipped(const ReplayResult *replay)
-{
-    uint64_t total = 0;
-    for (const SkipCount *skip = replay->skips; skip->key; skip++)
-        total += skip->requests;
-    return total;
-}
+/* Frees an allocated one. NULL is harmless. */
+void replay_result_destroy(ReplayResult *replay);
+
+uint64_t replay_result_skipped(const ReplayResult *replay);
+
+/* The checked results that were as recorded; rounded down, so that 100 means all. Else NAN. */
+double replay_result_fidelity_percent(const ReplayResult *replay);
+
+typedef struct {
+    OpKind kind;
+    const char *recorded, *replayed;
+    uint64_t count;
+    size_t next_index;
+} MismatchCount;
+
+/* Steps through the sorts of mismatch that occurred. Start with a zeroed `sort`. */
+bool replay_result_next_mismatch(const ReplayResult *replay, MismatchCount *sort);

@@ -1,13 +1,18 @@
 #include "stats/result.h"
 
+#include <stdlib.h>
+
 #define SATURATED_BUSY_SHARE 0.9
 #define SATURATED_STALLED_SHARE 0.1
 #define SATURATED_LATE_SHARE 0.05
+
+const char *const RUN_STATUS_NAMES[] = {"completed", "interrupted", "failed"};
 
 Result result_next_measurement(const Result *earlier)
 {
     Result next = *earlier;
     tally_init(&next.tally, earlier->tally.endpoint_count);
+    next.timeline = (Timeline){0};
     next.outages = (OutageLog){0};
     next.duration_ns = next.cpu_ns = 0;
     return next;
@@ -16,7 +21,16 @@ Result result_next_measurement(const Result *earlier)
 void result_free_measurement(Result *result)
 {
     tally_free(&result->tally);
+    timeline_free(&result->timeline);
     outage_log_free(&result->outages);
+}
+
+void result_free(Result *result)
+{
+    result_free_measurement(result);
+    for (size_t i = 0; i < result->endpoint_count; i++)
+        series_free(&result->endpoints[i].series);
+    free(result->endpoints);
 }
 
 /* A paced thread wakes for each request, so it is always busy long before it falls behind. */

@@ -6,16 +6,20 @@
 #include "stats/replay_result.h"
 #include "stats/search.h"
 #include "stats/threshold.h"
+#include "stats/timeline.h"
 
 /* A request that is sent this long after it could have been is late. */
 #define LATE_SEND_NS (2 * NS_PER_MS)
 
-typedef enum { RUN_COMPLETED, RUN_INTERRUPTED, RUN_FAILED } RunStatus;
+typedef enum { RUN_COMPLETED, RUN_INTERRUPTED, RUN_FAILED, RUN_STATUS_COUNT } RunStatus;
 
-/* Its counts are in the tally, under the same index. */
+/* As the JSON has them. */
+extern const char *const RUN_STATUS_NAMES[RUN_STATUS_COUNT];
+
 typedef struct {
     const char *host;
     size_t sessions;
+    Series series; /* set once the load has ended */
     /* The rest is NULL or empty if no session was opened. */
     const char *server_kind;
     const char *server_version; /* also NULL if the server did not tell */
@@ -46,8 +50,10 @@ typedef struct Result {
     const char *failure; /* if RUN_FAILED */
     const char *name;    /* may be NULL */
     uint64_t seed;
+    const char *client_version;
     size_t threads;
-    EndpointResult *endpoints;  /* as many as the tally has */
+    EndpointResult *endpoints;
+    size_t endpoint_count;
     const ReplayResult *replay; /* NULL for generated load */
     Threshold *thresholds;
     size_t threshold_count;
@@ -57,7 +63,8 @@ typedef struct Result {
     int64_t timestamp_ms; /* wall-clock start of the measurement */
     int64_t duration_ns;  /* from then to the last reply */
     int64_t cpu_ns;       /* this process's user and system time meanwhile */
-    Tally tally;
+    Tally tally;          /* a saved result has all endpoints as one here */
+    Timeline timeline;
     OutageLog outages;
     Pacing pacing;
     Strain strain;
@@ -66,6 +73,9 @@ typedef struct Result {
 /* A result for one more measurement of the same run. */
 Result result_next_measurement(const Result *earlier);
 void result_free_measurement(Result *result);
+
+/* Frees the measurement and `endpoints`. */
+void result_free(Result *result);
 
 /* Whether the client, and not the server, shaped the figures. */
 bool result_shows_saturation(const Result *result);

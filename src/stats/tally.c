@@ -27,12 +27,30 @@ const char *op_kind_name(OpKind kind)
     return NAMES[kind];
 }
 
+bool op_kind_from_name(const char *name, OpKind *kind)
+{
+    for (OpKind candidate = 0; candidate < KIND_COUNT; candidate++) {
+        if (strcmp(name, op_kind_name(candidate)) == 0) {
+            *kind = candidate;
+            return true;
+        }
+    }
+    return false;
+}
+
 void series_free(Series *series)
 {
     histogram_free(&series->latency);
 }
 
-static void series_add(Series *sum, const Series *part)
+void series_set_unexpected(Series *series, uint64_t unexpected)
+{
+    uint64_t all = series_all_errors(series);
+    series->unexpected = unexpected < all ? unexpected : all;
+    series->errors = all - series->unexpected;
+}
+
+void series_add(Series *sum, const Series *part)
 {
     histogram_add(&sum->latency, &part->latency);
     sum->bytes += part->bytes;
@@ -80,6 +98,7 @@ void tally_add(Tally *sum, const Tally *part)
         series_add(&sum->series[i], &part->series[i]);
     for (size_t i = 0; i < ERROR_CODE_COUNT; i++)
         sum->errors_by_code[i] += part->errors_by_code[i];
+    sum->errors_of_no_kind += part->errors_of_no_kind;
     sum->ignored_errors += part->ignored_errors;
     sum->watches_fired += part->watches_fired;
     sum->warmup_requests += part->warmup_requests;
@@ -98,7 +117,7 @@ void tally_count_error(Tally *tally, size_t endpoint, OpKind kind, int32_t code)
 
 Series tally_select(const Tally *tally, unsigned kinds, size_t endpoint)
 {
-    Series sum = {0};
+    Series sum = {.errors = kinds == ALL_KINDS ? tally->errors_of_no_kind : 0};
     for (size_t index = 0; index < tally->endpoint_count; index++)
         for (OpKind kind = 0; kind < KIND_COUNT; kind++)
             if (kinds >> kind & 1 && (endpoint == ALL_ENDPOINTS || endpoint == index))

@@ -34,6 +34,7 @@ enum {
 };
 
 const char *op_kind_name(OpKind kind);
+bool op_kind_from_name(const char *name, OpKind *kind);
 
 /* Requests of one sort. Failed ones add nothing to `latency` and `bytes`. */
 typedef struct {
@@ -48,7 +49,8 @@ typedef struct {
     Series *series; /* KIND_COUNT for each endpoint */
     size_t endpoint_count;
     uint64_t errors_by_code[ERROR_CODE_COUNT];
-    uint64_t ignored_errors; /* among the successes */
+    uint64_t errors_of_no_kind; /* a saved result may not tell which operation failed */
+    uint64_t ignored_errors;    /* among the successes */
     uint64_t watches_fired;
     uint64_t warmup_requests; /* in nothing else */
     Histogram watch_delay;    /* from the send of a write to each notification that it caused */
@@ -66,6 +68,10 @@ void tally_count_error(Tally *tally, size_t endpoint, OpKind kind, int32_t code)
 /* The sum over a set of kinds, for one endpoint or ALL_ENDPOINTS. Free it with series_free. */
 Series tally_select(const Tally *tally, unsigned kinds, size_t endpoint);
 void series_free(Series *series);
+void series_add(Series *sum, const Series *part);
+
+/* Tells how many of what series_all_errors counts are unexpected results. */
+void series_set_unexpected(Series *series, uint64_t unexpected);
 
 /* As ClickHouse's tool does, a replay's reports count unexpected results as errors too. */
 static inline uint64_t series_all_errors(const Series *series)
