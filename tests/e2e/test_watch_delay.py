@@ -3,6 +3,7 @@
 import contextlib
 import queue
 import socket
+import string
 import threading
 import time
 
@@ -42,7 +43,11 @@ def assert_all_timed(report):
     {"list": {"path": {"tagged": "made"}, "watch_probability": 1}, **CHURN},
     {"multi": {"size": 3, "get": {**SOME_CHILD, "watch_probability": 0.7}, **WATCH_CHILDREN},
      "multi_2": {"size": 3, "set": {**SOME_CHILD, "data": "x"}, "create": {"path": "/r"}}},
-], ids=["data", "children", "removed", "removed_parent", "multis"])
+    {"exists": {"path": [f"/r/{name}" for name in string.ascii_letters], "watch_probability": 1},
+     "create": {"path": "/r", "name_length": 1, "keep_count": 20}, "sync": {"path": "/r"}},
+    {**WATCH_CHILDREN, "exists": {"path": {"tagged": "made"}, "watch_probability": 1},
+     "create": {**CHURN["create"], "sequential": True, "ephemeral": True}},
+], ids=["data", "children", "removed", "removed_parent", "multis", "missing", "sequential"])
 def test_every_notification_is_timed(bench, server, requests):
     tree = node("r", random_nodes(4))
     assert_all_timed(run(bench, server, requests, tree=tree, iterations=2000,
