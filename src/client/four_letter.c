@@ -7,16 +7,9 @@
 #include "base/interrupt.h"
 #include "base/memory.h"
 #include "base/text.h"
-#include "client/link.h"
 
-enum { MAX_ANSWER_BYTES = 64 << 10 };
+enum { MAX_ANSWER_BYTES = 1 << 20 };
 #define MAX_WAIT_NS (3 * NS_PER_SECOND)
-
-typedef struct {
-    Link link;
-    Bytes unsent;
-    Buffer answer;
-} Question;
 
 static void send_word(void *owner)
 {
@@ -37,6 +30,20 @@ static void on_closed(void *owner, const char *reason)
     (void)owner, (void)reason;
 }
 
+void question_ask(Question *question, IoLoop *loop, const Endpoint *endpoint, const char *word)
+{
+    static const LinkHandler HANDLER = {send_word, on_bytes, send_word, on_closed};
+    *question = (Question){.unsent = bytes_of(word)};
+    link_init(&question->link, loop, endpoint, &HANDLER, question);
+    link_open(&question->link, &(Error){""});
+}
+
+void question_free(Question *question)
+{
+    link_close(&question->link);
+    buffer_free(&question->answer);
+}
+
 /* Such as "Zookeeper version: 3.8.0-11--1, built on ..." or "ClickHouse Keeper version: v25.3.1".
  */
 static void read_first_line(Endpoint *endpoint, Bytes answer)
@@ -55,23 +62,19 @@ static void read_first_line(Endpoint *endpoint, Bytes answer)
 
 void four_letter_identify(EndpointList *endpoints, IoLoop *loop)
 {
-    static const LinkHandler HANDLER = {send_word, on_bytes, send_word, on_closed};
     Question *questions = memory_zeroed(endpoints->count, sizeof *questions);
     int64_t start_ns = clock_now_ns();
-    for (size_t i = 0; i < endpoints->count; i++) {
-        questions[i].unsent = bytes_of("srvr");
-        link_init(&questions[i].link, loop, &endpoints->items[i], &HANDLER, &questions[i]);
-        link_open(&questions[i].link, &(Error){""});
-    }
+    for (size_t i = 0; i < endpoints->count; i++)
+        question_ask(&questions[i], loop, &endpoints->items[i], "srvr");
     for (size_t i = 0; i < endpoints->count; i++) {
         int64_t wait_ns =
             clock_earlier(MAX_WAIT_NS, endpoints->items[i].connection_timeout_ms * NS_PER_MS);
-        while (questions[i].link.state != LINK_CLOSED && clock_now_ns() - start_ns < wait_ns &&
+        while (!question_is_over(&questions[i]) && clock_now_ns() - start_ns < wait_ns &&
                !interrupt_received())
             io_loop_turn(loop);
-        link_close(&questions[i].link);
+
         read_first_line(&endpoints->items[i], buffer_bytes(&questions[i].answer));
-        buffer_free(&questions[i].answer);
+        question_free(&questions[i]);
     }
     free(questions);
 }

@@ -57,6 +57,12 @@ void io_loop_turn(IoLoop *loop)
     event_base_loop(loop->base, EVLOOP_ONCE);
 }
 
+void io_loop_poll(IoLoop *loop)
+{
+    io_loop_flush(loop);
+    event_base_loop(loop->base, EVLOOP_NONBLOCK);
+}
+
 void io_loop_arm_precisely(struct event *timer, int64_t delay_ns)
 {
     int64_t delay_us = (clock_later(delay_ns, 0) + NS_PER_US - 1) / NS_PER_US;

@@ -42,6 +42,9 @@ void io_loop_flush(IoLoop *loop);
 /* Flushes, waits for a tick at most, and handles what is ready. */
 void io_loop_turn(IoLoop *loop);
 
+/* As io_loop_turn, without waiting. */
+void io_loop_poll(IoLoop *loop);
+
 /* Arms `timer`. It may fire a few milliseconds early or late, so its handler checks the clock. */
 void io_loop_arm(struct event *timer, int64_t delay_ns);
 

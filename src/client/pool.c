@@ -16,9 +16,11 @@ enum {
 #define RETRY_PAUSE_NS (100 * NS_PER_MS)
 #define GOODBYE_NS (1 * NS_PER_SECOND)
 
-bool pool_reserve_descriptors(size_t session_count, size_t loop_count, Error *error)
+bool pool_reserve_descriptors(const EndpointList *endpoints, size_t loop_count, Error *error)
 {
-    rlim_t needed = session_count + IO_LOOP_DESCRIPTORS * (loop_count + 1) + SPARE_DESCRIPTORS;
+    size_t session_count = endpoints->total_sessions, question_count = endpoints->count;
+    rlim_t needed =
+        session_count + question_count + IO_LOOP_DESCRIPTORS * (loop_count + 1) + SPARE_DESCRIPTORS;
     struct rlimit limit;
     if (getrlimit(RLIMIT_NOFILE, &limit))
         return true; /* a real shortage still shows when connecting */

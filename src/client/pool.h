@@ -14,7 +14,7 @@ typedef struct {
 } Pool;
 
 /* Raises the soft limit on open files to what the sessions and loops need, or says why not. */
-bool pool_reserve_descriptors(size_t session_count, size_t loop_count, Error *error);
+bool pool_reserve_descriptors(const EndpointList *endpoints, size_t loop_count, Error *error);
 
 /* The endpoints must be resolved and outlive the pool. Free the pool even after a failure. */
 bool pool_init(Pool *pool, const EndpointList *endpoints, Error *error);

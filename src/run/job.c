@@ -64,6 +64,7 @@ bool job_read(Job *job, Config *config, RunFlags flags, Error *error)
     job->name = config_string(config_child(root, "name"), NULL);
     int64_t by_old_name_ns = config_duration_ns(config_child(root, "delay"), NS_PER_SECOND);
     job->report_delay_ns = config_duration_ns(config_child(root, "report_delay"), by_old_name_ns);
+    job->polls_servers = config_boolean(config_child(root, "server_metrics"), true);
     endpoints_read(config, &job->endpoints);
     job->goals = goals_read(config, job_is_replay(job));
     job->engine = engine_settings_read(config, job->endpoints.total_sessions,
@@ -96,7 +97,7 @@ bool job_plan(Job *job, Error *error)
     if (job_is_replay(job))
         player_size_endpoints(&job->replay.plan.script, &job->endpoints);
     return job->endpoints.count == 0 ||
-           pool_reserve_descriptors(job->endpoints.total_sessions, job->engine.threads, error);
+           pool_reserve_descriptors(&job->endpoints, job->engine.threads, error);
 }
 
 void job_free(Job *job)

@@ -20,6 +20,7 @@ typedef struct {
     RunFlags flags;
     const char *name;        /* may be NULL */
     int64_t report_delay_ns; /* 0: only the final report */
+    bool polls_servers;
     EndpointList endpoints;
     EngineSettings engine;
     Workload workload;

@@ -173,10 +173,14 @@ static void supervise(Supervisor *supervisor)
             end_second(supervisor, now_ns);
         if (running && now_ns >= supervisor->period.due_ns)
             report_period(supervisor, now_ns);
+        if (running && supervisor->reporting.servers && !supervisor->stop_announced)
+            server_poll_step(supervisor->reporting.servers, now_ns, &supervisor->result->timeline);
         if (running && progress_is_due(&supervisor->progress))
             live_view_draw(&supervisor->view, supervisor->result, now_ns,
                            supervisor->stop_announced);
     }
+    if (supervisor->reporting.servers)
+        server_poll_pause(supervisor->reporting.servers);
     log_wipe_status();
 }
 

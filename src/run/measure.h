@@ -2,11 +2,12 @@
 #pragma once
 
 #include "engine/engine.h"
-#include "stats/result.h"
+#include "run/server_poll.h"
 
 typedef struct {
-    int64_t delay_ns; /* between periodic reports; 0 for none */
-    bool is_quiet;    /* only errors and signals are announced */
+    int64_t delay_ns;    /* between periodic reports; 0 for none */
+    bool is_quiet;       /* only errors and signals are announced */
+    ServerPoll *servers; /* may be NULL */
 } Reporting;
 
 /*

@@ -5,7 +5,6 @@
 #include "base/interrupt.h"
 #include "report/findings.h"
 #include "report/log.h"
-#include "run/measure.h"
 
 #define DEFAULT_STEP_NS (10 * NS_PER_SECOND)
 #define MAX_REST_NS (2 * NS_PER_SECOND)
@@ -101,7 +100,7 @@ static void record_step(Search *search, SearchStep step)
 }
 
 bool rate_search_run(const EngineSettings *settings, Pool *pool, const RequestSource *source,
-                     Search *search, Result *result, Error *error)
+                     ServerPoll *servers, Search *search, Result *result, Error *error)
 {
     *search = (Search){
         .first_rate = settings->schedule.rate,
@@ -119,7 +118,8 @@ bool rate_search_run(const EngineSettings *settings, Pool *pool, const RequestSo
             break;
         }
         Result step = result_next_measurement(result);
-        ok = measure_load(&trial, pool, source, (Reporting){.is_quiet = true}, &step, error);
+        ok = measure_load(&trial, pool, source, (Reporting){.is_quiet = true, .servers = servers},
+                          &step, error);
         if (ok && step.status == RUN_COMPLETED)
             record_step(search, judge_step(&step, settings));
         const SearchStep *best = search_best(search);

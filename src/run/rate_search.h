@@ -1,7 +1,7 @@
 /* --find-max-rate: one measurement after another, on the same sessions and tree. */
 #pragma once
 
-#include "engine/engine.h"
+#include "run/measure.h"
 
 #define FIRST_SEARCH_RATE 1000.0
 
@@ -13,4 +13,4 @@ void rate_search_adjust(Config *config, EngineSettings *settings);
  * it at `search`. False if the run failed.
  */
 bool rate_search_run(const EngineSettings *settings, Pool *pool, const RequestSource *source,
-                     Search *search, Result *result, Error *error);
+                     ServerPoll *servers, Search *search, Result *result, Error *error);

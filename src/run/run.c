@@ -106,11 +106,13 @@ static bool load(Run *run, Error *error)
     RequestSource source = player ? player_source(player) : generator_open(&job->workload);
     run->loaded = true;
     phase_view_end(&run->pool);
-    bool ok =
-        job->goals.finds_max_rate
-            ? rate_search_run(&job->engine, &run->pool, &source, &run->search, &run->result, error)
-            : measure_load(&job->engine, &run->pool, &source,
-                           (Reporting){.delay_ns = job->report_delay_ns}, &run->result, error);
+    Reporting reporting = {.delay_ns = job->report_delay_ns,
+                           .servers = job->polls_servers ? server_poll_create(&run->pool) : NULL};
+    bool ok = job->goals.finds_max_rate
+                  ? rate_search_run(&job->engine, &run->pool, &source, reporting.servers,
+                                    &run->search, &run->result, error)
+                  : measure_load(&job->engine, &run->pool, &source, reporting, &run->result, error);
+    server_poll_destroy(reporting.servers);
     if (player)
         player_destroy(player);
     else

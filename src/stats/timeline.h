@@ -22,6 +22,8 @@ typedef enum {
 /* As the JSON has them. */
 extern const char *const SERVER_METRIC_KEYS[SERVER_METRIC_COUNT];
 
+#define MAX_SERVER_METRIC 1e15
+
 /* What a server said of itself. */
 typedef struct {
     size_t endpoint;
