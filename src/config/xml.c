@@ -85,7 +85,13 @@ void config_parse_xml(ConfigNode *root, Bytes content)
     if (!XML_Parse(reader.parser, (const char *)content.data, (int)content.size, XML_TRUE)) {
         ConfigNode place = {
             .config = root->config, .origin = root->origin, .line = current_line(&reader)};
-        config_reject(&place, "bad XML: %s", XML_ErrorString(XML_GetErrorCode(reader.parser)));
+        enum XML_Error code = XML_GetErrorCode(reader.parser);
+        XML_Index at = XML_GetCurrentByteIndex(reader.parser);
+        bool follows_less_than =
+            code == XML_ERROR_INVALID_TOKEN && at > 0 && content.data[at - 1] == '<';
+        config_reject(
+            &place, "bad XML: %s%s", XML_ErrorString(code),
+            follows_less_than ? "; write < in a value as &lt;, or a threshold as p99:max=5ms" : "");
     }
     XML_ParserFree(reader.parser);
     buffer_free(&reader.text);

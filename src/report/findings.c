@@ -61,9 +61,13 @@ void findings_describe_overload(Buffer *out, const Result *result)
     const Pacing *pacing = &result->pacing;
     if (pacing->unsent == 0)
         return;
-    buffer_printf(out, "%s requests fell due and were never sent, so they are in no percentile.",
+    buffer_printf(out,
+                  "Requests that fell due and were never sent, and so are in no percentile: %s.",
                   units_count(pacing->unsent).text);
-    if (!result->strain.is_saturated && result->status == RUN_COMPLETED)
+    const OutageLog *outages = &result->outages;
+    if (outages->count && !outages->items[outages->count - 1].recovered)
+        buffer_printf(out, " The run ended in an outage.");
+    else if (!result->strain.is_saturated && result->status == RUN_COMPLETED)
         buffer_printf(out,
                       " The server did not keep up with at most %zu in flight on a session "
                       "(max_in_flight).",
@@ -75,7 +79,7 @@ void findings_describe_step(Buffer *out, const SearchStep *step)
     if (step->verdict == STEP_MISSED_THRESHOLD)
         buffer_printf(out, "missed %s", step->missed);
     else if (step->verdict == STEP_HAD_ERRORS)
-        buffer_printf(out, "%s requests failed", units_count(step->errors).text);
+        buffer_printf(out, "failed requests: %s", units_count(step->errors).text);
     else
         buffer_printf(out, step->verdict == STEP_PASSED ? "passed" : "not achieved");
     if (step->is_saturated)

@@ -82,13 +82,14 @@ static SearchStep judge_step(const Result *result, const EngineSettings *setting
 }
 
 /* All replies are in; this lets lost sessions come back, and followers and disks catch up. */
-static bool let_server_drain(Pool *pool, int64_t step_ns, Error *error)
+static bool let_server_drain(Pool *pool, const EngineSettings *settings, Error *error)
 {
-    int64_t until_ns = clock_now_ns() + clock_earlier(step_ns / REST_PER_STEP, MAX_REST_NS);
+    int64_t until_ns =
+        clock_now_ns() + clock_earlier(settings->time_limit_ns / REST_PER_STEP, MAX_REST_NS);
     while (clock_now_ns() < until_ns && !interrupt_received())
         io_loop_turn(&pool->loop);
     return interrupt_received() || pool_sync(pool, error) || interrupt_received() ||
-           error_prefix(error, "between two steps of the search");
+           settings->continue_on_error || error_prefix(error, "between two steps of the search");
 }
 
 static void record_step(Search *search, SearchStep step)
@@ -111,7 +112,7 @@ bool rate_search_run(const EngineSettings *settings, Pool *pool, const RequestSo
     trial.continue_on_error = true; /* an overload that ends sessions is a finding */
     bool ok = true;
     while (ok && (trial.schedule.rate = search_next_rate(search)) > 0) {
-        if (search->step_count && !let_server_drain(pool, settings->time_limit_ns, error))
+        if (search->step_count && !let_server_drain(pool, settings, error))
             return false;
         if (interrupt_received()) {
             result->status = RUN_INTERRUPTED;

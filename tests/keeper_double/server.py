@@ -18,7 +18,8 @@ class KeeperDouble:
     """See the package's docstring."""
 
     def __init__(self, *, features=b"\xff\x60", api_version=2, allow_xid_64=False,
-                 session_timeout_ms=(10000, 100000), tls=None, delay_seconds=0, faults=(), port=0):
+                 session_timeout_ms=(10000, 100000), tls=None, delay_seconds=0, faults=(), port=0,
+                 refused_words=()):
         self.flags = enabled_flags(features, api_version)
         self.allow_xid_64 = allow_xid_64
         self.session_timeout_ms = session_timeout_ms
@@ -37,6 +38,7 @@ class KeeperDouble:
         self.acls = {}
         self.server_names = []
         self.words = Counter()
+        self.refused_words = refused_words
 
         built_in = {"/keeper": b""}
         if features is not None:
@@ -89,6 +91,8 @@ class KeeperDouble:
 
     def answer_word(self, word):
         self.words[word] += 1
+        if word in self.refused_words:
+            return ""
         nodes = self.tree.nodes.values()
         watches = (*self.tree.data_watches.values(), *self.tree.child_watches.values())
         received = sum(self.opcodes.values())

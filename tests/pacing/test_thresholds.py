@@ -27,7 +27,7 @@ def test_one_miss_gives_exit_3_after_the_report_and_the_clean_up(bench):
     assert result.json["thresholds"][1] == {
         "expression": "write.p50<=1ms", "unit": "ms", "verdict": "fail",
         "value": percentile(result.json["write_results"], "50.00")}
-    assert re.search(r"PASS +p99<=20s .*\n *FAIL +write.p50<=1ms +[\d.]+ ms", result.stderr)
+    assert re.search(r"p99<=20s .* PASS\n *write.p50<=1ms +[\d.]+ ms +FAIL", result.stderr)
     assert result.stderr.endswith("thresholds missed: 1 of 2\n")
 
 
@@ -102,3 +102,8 @@ def test_a_mistake_is_refused_before_connecting(bench, null_server, settings, wo
     assert hint in result.stderr.splitlines()[-1]
     counters = server.finish()
     assert (counters["connections"], counters["words"]) == (0, 0)
+
+
+def test_xml_with_a_bare_less_than_is_told_the_other_spelling(bench):
+    result = bench.run("<c><threshold>p99<=5ms</threshold></c>", name="c.xml").expect(2)
+    assert "p99:max=5ms" in result.stderr
