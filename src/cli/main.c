@@ -5,6 +5,7 @@
 #include "cli/options.h"
 #include "config/load.h"
 #include "report/log.h"
+#include "run/compare_command.h"
 #include "run/inspect.h"
 #include "run/run.h"
 #include "run/show_command.h"
@@ -73,6 +74,15 @@ static Outcome run_inspect(const Arguments *arguments, Error *error)
     return ferror(stdout) ? OUTCOME_FAILED : OUTCOME_BAD_INPUT;
 }
 
+static Outcome run_compare(const Arguments *arguments, Error *error)
+{
+    const Words *base = &arguments->operands, *changed = &arguments->lists[OPTION_TO];
+    return compare_results((CompareRequest){base->items, base->count, changed->items,
+                                            changed->count,
+                                            arguments->values[OPTION_MAX_REGRESSION]},
+                           error);
+}
+
 static Outcome run_command(Arguments *arguments, Error *error)
 {
     if (arguments->values[OPTION_HELP]) {
@@ -85,6 +95,8 @@ static Outcome run_command(Arguments *arguments, Error *error)
     }
     if (arguments->command == COMMAND_INSPECT)
         return run_inspect(arguments, error);
+    if (arguments->command == COMMAND_COMPARE)
+        return run_compare(arguments, error);
     if (arguments->command == COMMAND_REPORT)
         return show_results(arguments->operands.items, arguments->operands.count, error);
     const char *path = arguments->values[OPTION_CONFIG];

@@ -54,6 +54,12 @@ void outage_log_finish(OutageLog *log, int64_t last_reply_ns, int64_t end_ns)
         close_outage(log, end_ns, false);
 }
 
+bool outage_log_ends_in_outage(const OutageLog *log)
+{
+    const Outage *last = log->count ? &log->items[log->count - 1] : NULL;
+    return last && !last->recovered && last->duration_ns >= OUTAGE_MIN_SILENCE_NS;
+}
+
 void outage_log_free(OutageLog *log)
 {
     free(log->items);

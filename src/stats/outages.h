@@ -43,4 +43,7 @@ void outage_log_reply(OutageLog *log, int64_t last_reply_ns, int64_t now_ns);
 /* The run is over, perhaps in the middle of an outage. */
 void outage_log_finish(OutageLog *log, int64_t last_reply_ns, int64_t end_ns);
 
+/* Nothing is sent to a dead server, so nothing fails or is slow: the figures end where it died. */
+bool outage_log_ends_in_outage(const OutageLog *log);
+
 void outage_log_free(OutageLog *log);

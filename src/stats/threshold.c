@@ -213,13 +213,6 @@ static double value_of(Threshold *threshold, const Series *series, const Result 
     }
 }
 
-/* Nothing is sent to a dead server, so nothing fails or is slow: the figures end where it died. */
-static bool ended_in_outage(const OutageLog *outages)
-{
-    const Outage *last = outages->count ? &outages->items[outages->count - 1] : NULL;
-    return last && !last->recovered && last->duration_ns >= OUTAGE_MIN_SILENCE_NS;
-}
-
 void threshold_judge(Threshold *threshold, const Result *result)
 {
     Series series = tally_select(&result->tally, threshold->kinds, ALL_ENDPOINTS);
@@ -230,7 +223,7 @@ void threshold_judge(Threshold *threshold, const Result *result)
         threshold->note = result->status == RUN_FAILED ? "the run failed" : "the run was cut short";
     else if (isnan(threshold->value) && !threshold->note)
         threshold->note = "no samples";
-    else if (!threshold->note && ended_in_outage(&result->outages))
+    else if (!threshold->note && outage_log_ends_in_outage(&result->outages))
         threshold->note = "the run ended in an outage";
     /* Decimal limits are inexact as doubles, so the last digits must not decide. */
     bool is_equal = fabs(threshold->value - threshold->limit) <= 1e-12 * threshold->limit;
