@@ -98,7 +98,8 @@ static Outcome run_command(Arguments *arguments, Error *error)
     if (arguments->command == COMMAND_COMPARE)
         return run_compare(arguments, error);
     if (arguments->command == COMMAND_REPORT)
-        return show_results(arguments->operands.items, arguments->operands.count, error);
+        return show_results(arguments->operands.items, arguments->operands.count,
+                            arguments->values[OPTION_HTML], error);
     const char *path = arguments->values[OPTION_CONFIG];
     bool has_config = path && path[0];
     if (!has_config && !arguments->values[OPTION_LOG]) {

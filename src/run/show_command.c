@@ -20,8 +20,12 @@ static Outcome print_tables(const SavedResults *all, Error *error)
     return ok ? OUTCOME_OK : OUTCOME_FAILED;
 }
 
-Outcome show_results(const char *const *paths, size_t count, Error *error)
+Outcome show_results(const char *const *paths, size_t count, const char *html_path, Error *error)
 {
+    if (html_path) {
+        error_set(error, "--html is not supported yet");
+        return OUTCOME_BAD_INPUT;
+    }
     SavedResults all;
     Outcome outcome =
         saved_results_load(&all, paths, count, error) && saved_results_require_ours(&all, error)

@@ -6,4 +6,5 @@
 #include "base/error.h"
 #include "run/outcome.h"
 
-Outcome show_results(const char *const *paths, size_t count, Error *error);
+/* `html_path` is NULL for the tables. */
+Outcome show_results(const char *const *paths, size_t count, const char *html_path, Error *error);
