@@ -12,7 +12,7 @@ packages_of() {
         libbrotli-dev libsnappy-dev uthash-dev libxxhash-dev ;;
     demo) echo python3 zookeeper default-jre-headless ;;
     test) echo libcmocka-dev python3-pytest python3-kazoo python3-yaml python3-lz4 openssl \
-        libhdrhistogram-java default-jdk-headless ;;
+        libhdrhistogram-java default-jdk-headless openmpi-bin ;;
     fuzz) echo clang libclang-rt-dev ;;
     bench) echo libzookeeper-mt-dev util-linux openssl ;;
     lint) echo clang-format clang-tidy flake8 mypy libcmocka-dev libzookeeper-mt-dev ;;
