@@ -13,35 +13,36 @@
 enum { MAX_NAMED_DIFFERENCES = 10 };
 
 /* These do not shape the load, or are taken from what the run did. */
-static const char *const IGNORED_KEYS[] = {"name",  "generator.seed", "output",  "report_delay",
-                                           "delay", "openssl",        "threads", "enable_tracing"};
+static const char *const IGNORED_KEYS[] = {"name",         "generator.seed", "output",
+                                           "report_delay", "delay",          "openssl",
+                                           "threads",      "enable_tracing", "server_metrics"};
 
 /* Their values are not numbers, even where they look like ones. */
 static const char *const TEXT_KEYS[] = {"data", "name", "tag", "tagged"};
 
 /* A default that is spelt out is no difference. */
-static const char *const DEFAULTS[] = {"concurrency=1",
-                                       "pipeline_depth=1",
-                                       "queue_depth=1",
-                                       "iterations=0",
-                                       "timelimit=0",
-                                       "warmup_seconds=0",
-                                       "continue_on_error=0",
-                                       "rate=0",
-                                       "arrival=uniform",
-                                       "max_in_flight=1024",
-                                       "find_max_rate=0",
-                                       "speed=0",
-                                       "prefix=/",
-                                       "use_remove_recursive=1",
-                                       "weight=1",
-                                       "name_length=5",
-                                       "ephemeral=0",
-                                       "sequential=0",
-                                       "zipf=0",
-                                       "connection_timeout_ms=1000",
-                                       "operation_timeout_ms=10000",
-                                       "session_timeout_ms=30000"};
+static const char *const DEFAULTS[][2] = {{"concurrency", "1"},
+                                          {"pipeline_depth", "1"},
+                                          {"queue_depth", "1"},
+                                          {"iterations", "0"},
+                                          {"timelimit", "0"},
+                                          {"warmup_seconds", "0"},
+                                          {"continue_on_error", "0"},
+                                          {"rate", "0"},
+                                          {"arrival", "uniform"},
+                                          {"max_in_flight", "1024"},
+                                          {"find_max_rate", "0"},
+                                          {"speed", "0"},
+                                          {"prefix", "/"},
+                                          {"use_remove_recursive", "1"},
+                                          {"weight", "1"},
+                                          {"name_length", "5"},
+                                          {"ephemeral", "0"},
+                                          {"sequential", "0"},
+                                          {"zipf", "0"},
+                                          {"connection_timeout_ms", "1000"},
+                                          {"operation_timeout_ms", "10000"},
+                                          {"session_timeout_ms", "30000"}};
 
 static bool is_among(const char *word, const char *const *words, size_t count)
 {
@@ -90,15 +91,28 @@ static char *plain_spelling(const char *leaf, const char *text)
     return memory_format("%.15g", is_yes ? 1 : number);
 }
 
+static const char *leaf_of(const char *key)
+{
+    return strrchr(key, '.') ? strrchr(key, '.') + 1 : key;
+}
+
+/* NULL if the key has none. */
+static const char *default_of(const char *key)
+{
+    for (size_t i = 0; i < COUNT_OF(DEFAULTS); i++)
+        if (strcmp(leaf_of(key), DEFAULTS[i][0]) == 0)
+            return DEFAULTS[i][1];
+    return NULL;
+}
+
 static void put_scalar(json_object *map, const char *key, const char *text)
 {
-    const char *leaf = strrchr(key, '.') ? strrchr(key, '.') + 1 : key;
-    char *value = plain_spelling(leaf, text), *setting = memory_format("%s=%s", leaf, value);
+    const char *leaf = leaf_of(key), *usual = default_of(key);
+    char *value = plain_spelling(leaf, text);
     if (bytes_start_with(bytes_of(key), bytes_of("connections"))) /* the rest is in `endpoints` */
         key = strstr(leaf, "_timeout_ms") ? leaf : NULL;
-    if (key && value[0] && !is_among(setting, DEFAULTS, COUNT_OF(DEFAULTS)))
+    if (key && value[0] && !(usual && strcmp(value, usual) == 0))
         put(map, key, value);
-    free(setting);
     free(value);
 }
 
@@ -129,10 +143,11 @@ static void flatten_list(const Flattener *flattener, const char *key, json_objec
 
 static void flatten_section(const Flattener *flattener, const char *key, json_object *section)
 {
-    json_object_object_foreach(section, name, value)
+    json_object_iter entry;
+    json_object_object_foreachC(section, entry)
     {
-        char *child = child_key(key, name);
-        flatten(flattener, child, value);
+        char *child = child_key(key, entry.key);
+        flatten(flattener, child, entry.val);
         free(child);
     }
 }
@@ -175,8 +190,8 @@ static json_object *workload_of(const SavedResult *saved)
     Flattener flattener = {json_new_object(), result->search != NULL};
     flatten(&flattener, "", saved->settings);
     if (result_is_open_loop(result) || result->replay) {
-        json_object_object_del(flattener.map, "concurrency");
-        json_object_object_del(flattener.map, "pipeline_depth");
+        json_put_text(flattener.map, "concurrency", "unused");
+        json_put_text(flattener.map, "pipeline_depth", "unused");
     }
     put_connections(flattener.map, result);
     if (result->replay)
@@ -186,10 +201,11 @@ static json_object *workload_of(const SavedResult *saved)
 
 /* ---- Differences ---- */
 
-static void append_value(Buffer *out, const char *value)
+static void append_value(Buffer *out, const char *key, const char *value)
 {
     enum { SHOWN_BYTES = 40 };
-    value = value ? value : "not set";
+    if (!value)
+        value = default_of(key) ? default_of(key) : "not set";
     buffer_printf(out, "%.*s%s", SHOWN_BYTES, value, strlen(value) > SHOWN_BYTES ? "..." : "");
 }
 
@@ -202,9 +218,9 @@ static size_t note_key(Buffer *out, size_t count, const char *key, json_object *
         return count;
     if (count < MAX_NAMED_DIFFERENCES) {
         buffer_printf(out, "%s%.200s (", count ? ", " : "", key);
-        append_value(out, first);
+        append_value(out, key, first);
         buffer_printf(out, " and ");
-        append_value(out, second);
+        append_value(out, key, second);
         buffer_put_u8(out, ')');
     }
     return count + 1;

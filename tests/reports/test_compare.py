@@ -255,10 +255,12 @@ def test_missing_figures_do_not_pass(compare):
 
 def test_differing_settings_are_named(bench, null_server, real, compare):
     other = bench.measure(null_server(), workload(
-        {**MIX, "set": {**SET, "data": "yy"}}, connections={"sessions": 3}), "-c", 8).json
+        {**MIX, "set": {**SET, "data": "yy", "weight": 2}, "sync": {}},
+        connections={"sessions": 3}), "-c", 8).json
     warning = compare(real, other).expect(0).stderr
     for words in ("differ between the sides", "concurrency (64 and 8)", "sessions (1 and 3)",
-                  "generator.requests.set.data (x and yy)"):
+                  "generator.requests.set.data (x and yy)", "set.weight (1 and 2)",
+                  "requests.sync (not set and set)"):
         assert words in warning
     assert "differ within the new side" in compare(real, [edited(real), other]).stderr
 
