@@ -10,6 +10,7 @@
 
 static atomic_int first_signal;
 static _Atomic int64_t first_signal_ns;
+static const char *_Atomic requested_cause;
 
 static void on_signal(int number)
 {
@@ -30,10 +31,15 @@ void interrupt_install(void)
     signal(SIGPIPE, SIG_IGN);
 }
 
+void interrupt_request(const char *cause)
+{
+    requested_cause = cause;
+}
+
 const char *interrupt_received(void)
 {
     int number = first_signal;
     if (!number)
-        return NULL;
+        return requested_cause;
     return number == SIGINT ? "SIGINT" : "SIGTERM";
 }

@@ -4,5 +4,8 @@
 /* Also ignores SIGPIPE, so that a closed socket or pipe is an ordinary error. */
 void interrupt_install(void);
 
-/* "SIGINT" or "SIGTERM" once one has come, else NULL. Any thread may ask. */
+/* Asks for an orderly end as a signal does. `cause` must be a literal. */
+void interrupt_request(const char *cause);
+
+/* "SIGINT", "SIGTERM" or such a cause once one has come, else NULL. Any thread may ask. */
 const char *interrupt_received(void);

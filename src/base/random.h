@@ -14,6 +14,7 @@ typedef enum {
     STREAM_SESSION_CHOICE = 3,
     STREAM_NAMES = 4,
     STREAM_ARRIVALS = 5,
+    STREAM_SHARDS = 6,
 } RandomStream;
 
 enum { RANDOM_ALPHABET_SIZE = 62 };

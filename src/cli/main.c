@@ -7,6 +7,8 @@
 #include "report/log.h"
 #include "run/compare_command.h"
 #include "run/inspect.h"
+#include "run/job_plan_text.h"
+#include "run/merge_command.h"
 #include "run/run.h"
 #include "run/show_command.h"
 #include "run/snapshot_job.h"
@@ -45,6 +47,20 @@ static Outcome benchmark(Job *job, Error *error)
     return job->flags.dry_run ? OUTCOME_OK : run_job(job, error);
 }
 
+static bool detect_launch(const Arguments *arguments, Launch *launch, Error *error)
+{
+    if (!launch_detect(launch, arguments->values[OPTION_SHARD], arguments->values[OPTION_RUN_ID],
+                       error))
+        return false;
+    if (launch->warning)
+        log_line("Warning: %s", launch->warning);
+    return !launch->is_shard || !arguments->values[OPTION_SNAPSHOT_PATH] ||
+           error_set(
+               error,
+               "writing a snapshot cannot be sharded, and %s makes this a shard; run it alone",
+               launch->origin);
+}
+
 static Outcome run_config(Config *config, const Arguments *arguments, Error *error)
 {
     const char *const *given = arguments->values;
@@ -56,6 +72,8 @@ static Outcome run_config(Config *config, const Arguments *arguments, Error *err
                       .replay = {arguments->lists[OPTION_LOG].items,
                                  arguments->lists[OPTION_LOG].count, given[OPTION_NO_PREPARE],
                                  given[OPTION_FORCE]}};
+    if (!detect_launch(arguments, &flags.launch, error))
+        return OUTCOME_BAD_INPUT;
     Job job;
     Outcome code = job_read(&job, config, flags, error) ? OUTCOME_OK : OUTCOME_BAD_INPUT;
     print_warnings(config);
@@ -97,6 +115,9 @@ static Outcome run_command(Arguments *arguments, Error *error)
         return run_inspect(arguments, error);
     if (arguments->command == COMMAND_COMPARE)
         return run_compare(arguments, error);
+    if (arguments->command == COMMAND_MERGE)
+        return merge_results(arguments->operands.items, arguments->operands.count,
+                             arguments->values[OPTION_OUTPUT], error);
     if (arguments->command == COMMAND_REPORT)
         return show_results(arguments->operands.items, arguments->operands.count,
                             arguments->values[OPTION_HTML], error);

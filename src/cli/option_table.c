@@ -7,6 +7,7 @@ enum {
     INSPECT = 1 << COMMAND_INSPECT,
     REPORT = 1 << COMMAND_REPORT,
     COMPARE = 1 << COMMAND_COMPARE,
+    MERGE = 1 << COMMAND_MERGE,
     ALL = (1 << COMMAND_COUNT) - 1
 };
 
@@ -20,6 +21,9 @@ const CommandEntry COMMANDS[COMMAND_COUNT] = {
     [COMMAND_COMPARE] = {"compare", "BASE.json... --to NEW.json... [--max-regression PERCENT]",
                          "tell what changed; several runs a side tell it from noise",
                          "a result file"},
+    [COMMAND_MERGE] = {"merge", "RESULT.json... --output FILE [--html FILE]",
+                       "join the shards of one run, and judge its thresholds",
+                       "the shards' result files"},
 };
 
 #pragma GCC diagnostic ignored                                                                     \
@@ -45,13 +49,18 @@ const Option OPTIONS[OPTION_COUNT] = {
     [OPTION_SEED] = {"seed", 0, "N", "generator.seed", "repeat a run's tree and requests (random)"},
     [OPTION_THREADS] = {"threads", 0, "N", "threads", "event loops (one for each core, if useful)"},
     [OPTION_OUTPUT] = {"output", 0, "FILE", "output.file",
-                       "write the result as JSON; - is standard output"},
+                       "write the result as JSON; - is standard output", RUN | MERGE},
     [OPTION_HTML] = {"html", 0, "FILE", "output.html", "write a report with charts, as one page",
-                     RUN | REPORT},
+                     RUN | REPORT | MERGE},
     [OPTION_DRY_RUN] = {"dry-run", 0, NULL, NULL,
                         "check the config and print the plan; do not connect"},
     [OPTION_NO_SETUP] = {"no-setup", 0, NULL, NULL, "use the tree that is there, and leave it"},
     [OPTION_NO_CLEANUP] = {"no-cleanup", 0, NULL, NULL, "leave the setup tree afterwards"},
+    [OPTION_SHARD] = {"shard", 0, "I/N", NULL, "be shard I of N, or 'none' (as the launcher says)"},
+    [OPTION_RUN_ID] = {"run-id", 0, "ID", NULL,
+                       "what the shards of a run share (the launcher's job)"},
+    [OPTION_SHARD_TIMEOUT] = {"shard-timeout", 0, "SECONDS", "shard_timeout",
+                              "how long shards wait for each other to arrive (60)"},
     [OPTION_LOG] = {"input-request-log", 0, "FILE", NULL,
                     "replay this log; may repeat; - is standard input", RUN, GIVEN_REPEATEDLY},
     [OPTION_SPEED] = {"speed", 0, "X", "replay.speed",

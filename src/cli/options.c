@@ -9,19 +9,7 @@
 #include "client/endpoint.h"
 #include "run/goals.h"
 
-/* Reserved names, refused by name so that a script does not mistake them for typing errors. */
-static const char *const UNBUILT_FLAGS[] = {"shard", "run-id"};
-static const char *const UNBUILT_COMMANDS[] = {"merge"};
-
 enum { PLAIN_WORD = 1, FIRST_LONG_CODE = 256 };
-
-static bool is_among(const char *word, const char *const *words, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        if (strcmp(word, words[i]) == 0)
-            return true;
-    return false;
-}
 
 static bool reject_flag(const char *word, Error *error)
 {
@@ -32,8 +20,7 @@ static bool reject_flag(const char *word, Error *error)
         return error_set(error,
                          "--storage drives Keeper's store inside the ClickHouse process, which no "
                          "other program can do; benchmark a running server with --hosts");
-    if (is_among(name, UNBUILT_FLAGS, COUNT_OF(UNBUILT_FLAGS)))
-        return error_set(error, "--%s is not supported yet", name);
+
     Spelling spelling = {.typed = name};
     for (size_t i = 0; i < OPTION_COUNT; i++)
         spelling_consider(&spelling, OPTIONS[i].name);
@@ -65,8 +52,12 @@ static bool reject_use(int code, const char *word, Error *error)
 
 static bool reject_word(const char *word, bool is_first, Error *error)
 {
-    if (is_first && is_among(word, UNBUILT_COMMANDS, COUNT_OF(UNBUILT_COMMANDS)))
-        return error_set(error, "the command '%s' is not supported yet", word);
+    Spelling spelling = {.typed = word};
+    for (Command command = COMMAND_RUN + 1; command < COMMAND_COUNT && is_first; command++)
+        spelling_consider(&spelling, COMMANDS[command].name);
+    if (spelling.nearest)
+        return error_set(error, "unknown command '%.200s'; did you mean '%s'?", word,
+                         spelling.nearest);
     return error_set(error, "unexpected word '%.200s'; a config file goes after --config", word);
 }
 
@@ -151,6 +142,8 @@ static bool check_operands(const Arguments *arguments, Error *error)
     if (command->operand && arguments->operands.count == 0)
         return error_set(error, "%s needs %s, or - for standard input", command->name,
                          command->operand);
+    if (arguments->command == COMMAND_MERGE && !arguments->values[OPTION_OUTPUT])
+        return error_set(error, "merge needs --output FILE, or --output - for standard output");
     return arguments->command != COMMAND_COMPARE || arguments->values[OPTION_TO] ||
            error_set(error, "compare needs two sides: compare %s", command->usage);
 }

@@ -36,12 +36,14 @@ static void open_workers(Engine *engine, uint64_t seed)
 {
     const EngineSettings *settings = &engine->control.settings;
     const RequestSource *source = engine->control.source;
+    /* The shards' arrivals take turns, so together they are those of one process. */
+    double shard_phase = (double)settings->shard.index / (double)settings->shard.count;
     engine->workers = memory_isolated(settings->workers, sizeof(Worker));
     for (size_t index = 0; index < settings->workers; index++) {
         Worker *worker = &engine->workers[index];
         worker->state = source->scheduler ? source->self : source->workers[index];
         worker->session_choice = random_stream(seed, STREAM_SESSION_CHOICE, index);
-        worker->lane = (Lane){.index = (double)index,
+        worker->lane = (Lane){.index = (double)index + shard_phase,
                               .stride = (double)settings->workers,
                               .gaps = random_stream(seed, STREAM_ARRIVALS, index)};
         if (engine_is_open_loop(settings))

@@ -60,7 +60,7 @@ static void read_stages(Schedule *schedule, Config *config)
         if (schedule->rate == 0)
             schedule->rate = stage.from_rate > 0 ? stage.from_rate : stage.to_rate;
     }
-    schedule->stages = (const RateStage *)arena_copy(&config->arena, buffer_bytes(&stages));
+    schedule->stages = (RateStage *)arena_copy(&config->arena, buffer_bytes(&stages));
     buffer_free(&stages);
     if (last && schedule->rate == 0)
         config_reject(last, "no stage has a rate; give 'from' or 'to' in requests a second");
@@ -88,6 +88,17 @@ Schedule schedule_read(Config *config)
     if (!schedule.is_poisson && strcasecmp(name, "uniform") != 0)
         config_reject(arrival, "expected uniform or poisson, got '%.60s'", name);
     return schedule;
+}
+
+void schedule_divide(Schedule *schedule, size_t shard_count)
+{
+    schedule->rate /= (double)shard_count;
+    for (size_t i = 0; i < schedule->stage_count; i++) {
+        RateStage *stage = &schedule->stages[i];
+        stage->from_rate /= (double)shard_count;
+        stage->to_rate /= (double)shard_count;
+        stage->start_position = i ? end_position(stage - 1) : 0;
+    }
 }
 
 /* ---- Positions and moments ---- */

@@ -21,14 +21,17 @@ typedef struct {
 } RateStage;
 
 typedef struct {
-    double rate;             /* 0 for a closed loop; with stages, that of the warm-up */
-    const RateStage *stages; /* in the config's arena */
+    double rate;       /* 0 for a closed loop; with stages, that of the warm-up */
+    RateStage *stages; /* in the config's arena */
     size_t stage_count;
     bool is_poisson;
 } Schedule;
 
 /* Reads `rate`, `rate_stage` and `arrival`. Faults go to the config. */
 Schedule schedule_read(Config *config);
+
+/* Leaves one shard's equal part of each rate. */
+void schedule_divide(Schedule *schedule, size_t shard_count);
 
 /* 0 if it has no end. */
 int64_t schedule_length_ns(const Schedule *schedule);

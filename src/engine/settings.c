@@ -48,7 +48,7 @@ static void read_open_loop(EngineSettings *settings, ConfigNode *root, size_t se
 EngineSettings engine_settings_read(Config *config, size_t session_count, double default_rate)
 {
     ConfigNode *root = config->root;
-    EngineSettings settings = {.schedule = schedule_read(config)};
+    EngineSettings settings = {.shard = {0, 1}, .schedule = schedule_read(config)};
     if (settings.schedule.rate == 0)
         settings.schedule.rate = default_rate;
     read_closed_loop(&settings, root); /* one config may serve both kinds of loop */
@@ -66,4 +66,16 @@ EngineSettings engine_settings_read(Config *config, size_t session_count, double
     settings.continue_on_error =
         config_boolean(config_child(root, "continue_on_error"), by_old_name);
     return settings;
+}
+
+void engine_settings_divide(EngineSettings *settings, Config *config, Shard shard)
+{
+    uint64_t total = settings->iterations;
+    if (total && total < shard.count)
+        config_reject(config_find(config->root, "iterations"),
+                      "it is the total of all %zu shards, so it must be at least that",
+                      shard.count);
+    settings->shard = shard;
+    settings->iterations = total / shard.count + (shard.index < total % shard.count);
+    schedule_divide(&settings->schedule, shard.count);
 }

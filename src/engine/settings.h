@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/schedule.h"
+#include "engine/shard.h"
 
 enum {
     MAX_WORKERS = 1000000,
@@ -11,7 +12,8 @@ enum {
 };
 
 typedef struct {
-    Schedule schedule;
+    Shard shard;
+    Schedule schedule;     /* this shard's part, as is `iterations` */
     size_t workers;        /* an open loop has one for each session */
     size_t pipeline_depth; /* for each worker; in an open loop, for each session */
     size_t threads;
@@ -27,6 +29,9 @@ typedef struct {
  * There are never more threads than sessions or workers.
  */
 EngineSettings engine_settings_read(Config *config, size_t session_count, double default_rate);
+
+/* Makes the totals one shard's. Faults go to the config. */
+void engine_settings_divide(EngineSettings *settings, Config *config, Shard shard);
 
 static inline bool engine_is_open_loop(const EngineSettings *settings)
 {

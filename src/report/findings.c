@@ -53,7 +53,7 @@ void findings_describe_saturation(Buffer *out, const Result *result)
                   result->replay
                       ? ". A replay has one thread: give it a core of its own, or lower --speed."
                       : ". Give it cores of its own, and raise --threads with the sessions "
-                        "and workers that they need, or add machines.");
+                        "and workers that they need, or add machines as shards.");
 }
 
 void findings_describe_overload(Buffer *out, const Result *result)
@@ -72,6 +72,19 @@ void findings_describe_overload(Buffer *out, const Result *result)
                       " The server did not keep up with at most %zu in flight on a session "
                       "(max_in_flight).",
                       pacing->max_in_flight);
+}
+
+void findings_describe_shards(Buffer *out, const Result *result)
+{
+    const ShardResult *shard = &result->shard;
+    if (shard->count)
+        buffer_printf(
+            out,
+            "These are the figures of shard %zu of %zu alone; 'keeper-bench merge' joins them%s.",
+            shard->index, shard->count, shard->threshold_count ? " and judges the thresholds" : "");
+    if (result->merged_shards)
+        buffer_printf(out, "Merged from the results of %zu shard%s.", result->merged_shards,
+                      result->merged_shards == 1 ? "" : "s");
 }
 
 void findings_describe_step(Buffer *out, const SearchStep *step)

@@ -6,6 +6,7 @@
 /* Each appends a sentence or two without a newline, or nothing if the run gives no cause. */
 void findings_describe_saturation(Buffer *out, const Result *result);
 void findings_describe_overload(Buffer *out, const Result *result);
+void findings_describe_shards(Buffer *out, const Result *result);
 void findings_describe_search(Buffer *out, const Result *result);
 
 /* Phrases, not yet safe to print: "tls, auth"; "multi_read"; "missed p99<=5ms". */

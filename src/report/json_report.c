@@ -180,6 +180,27 @@ static json_object *search_of(const Search *search)
     return object;
 }
 
+/* As a string, because many readers would round a 64-bit number. */
+static void put_wide_number(json_object *object, const char *key, uint64_t number)
+{
+    char text[24];
+    snprintf(text, sizeof text, "%" PRIu64, number);
+    json_put_text(object, key, text);
+}
+
+static json_object *shard_of(const ShardResult *shard)
+{
+    json_object *object = json_new_object(), *thresholds = json_new_array();
+    json_put_count(object, "index", shard->index);
+    json_put_count(object, "count", shard->count);
+    json_put_text(object, "run_id", shard->run_id);
+    put_wide_number(object, "token", shard->token);
+    for (size_t i = 0; i < shard->threshold_count; i++)
+        json_object_array_add(thresholds, json_new_text(bytes_of(shard->thresholds[i].expression)));
+    json_put(object, "thresholds", thresholds);
+    return object;
+}
+
 static void put_own_keys(json_object *document, const Result *result, const Series *all)
 {
     json_put_count(document, "format_version", RESULT_FORMAT_VERSION);
@@ -189,9 +210,7 @@ static void put_own_keys(json_object *document, const Result *result, const Seri
     if (result->name)
         json_put_text(document, "name", result->name);
     json_put_real(document, "duration_seconds", clock_seconds(result->duration_ns));
-    char seed[24]; /* a string, because many readers would round a 64-bit number */
-    snprintf(seed, sizeof seed, "%" PRIu64, result->seed);
-    json_put(document, "seed", json_object_new_string(seed));
+    put_wide_number(document, "seed", result->seed);
     json_put(document, "errors_by_code", errors_by_code(&result->tally));
     json_put(document, "failed_operations", failed_operations(result));
     json_put_count(document, "warmup_requests", result->tally.warmup_requests);
@@ -210,6 +229,10 @@ static void put_own_keys(json_object *document, const Result *result, const Seri
         json_put(document, "pacing", pacing_of(result, all));
     if (result->threshold_count)
         json_put(document, "thresholds", thresholds_of(result));
+    if (result->shard.count)
+        json_put(document, "shard", shard_of(&result->shard));
+    if (result->merged_shards)
+        json_put_count(document, "merged_shards", result->merged_shards);
     if (result->search)
         json_put(document, "search", search_of(result->search));
     if (result->replay)

@@ -140,6 +140,12 @@ static void read_outages(OutageLog *log, JsonField list)
     }
 }
 
+static void read_expression(Threshold *threshold, JsonField field)
+{
+    if (json_text(field) && !threshold_parse(threshold, json_text(field), &(Error){""}))
+        json_reject(field, "is no threshold");
+}
+
 static void read_thresholds(SavedResult *saved, JsonField list)
 {
     static const char *const VERDICTS[] = {"fail", "pass"};
@@ -148,10 +154,8 @@ static void read_thresholds(SavedResult *saved, JsonField list)
     result->thresholds = arena_alloc(&saved->arena, result->threshold_count * sizeof(Threshold));
     for (size_t i = 0; i < result->threshold_count; i++) {
         Threshold *threshold = &result->thresholds[i];
-        JsonField field = json_item(list, i), expression = json_required(field, "expression");
-        if (json_text(expression) &&
-            !threshold_parse(threshold, json_text(expression), &(Error){""}))
-            json_reject(expression, "is no threshold");
+        JsonField field = json_item(list, i);
+        read_expression(threshold, json_required(field, "expression"));
         threshold->value = json_real(json_optional(field, "value"));
         threshold->note = json_text(json_optional(field, "note"));
         threshold->is_met =
@@ -192,6 +196,32 @@ static const Search *read_search(SavedResult *saved, JsonField field)
 
 /* ---- The document ---- */
 
+static uint64_t read_wide_number(JsonField field)
+{
+    uint64_t number = 0;
+    if (json_text(field) && !text_to_unsigned(json_text(field), &number))
+        json_reject(field, "is not a number");
+    return number;
+}
+
+static ShardResult read_shard(SavedResult *saved, JsonField field)
+{
+    if (!field.value)
+        return (ShardResult){0};
+    JsonField thresholds = json_required(field, "thresholds");
+    ShardResult shard = {.index = json_count(json_required(field, "index")),
+                         .count = json_count(json_required(field, "count")),
+                         .run_id = json_text(json_required(field, "run_id")),
+                         .token = read_wide_number(json_required(field, "token")),
+                         .threshold_count = json_length(thresholds, MAX_THRESHOLDS)};
+    if (shard.index >= shard.count || shard.count > MAX_SHARDS)
+        json_reject(field, "is out of range");
+    shard.thresholds = arena_alloc(&saved->arena, shard.threshold_count * sizeof(Threshold));
+    for (size_t i = 0; i < shard.threshold_count; i++)
+        read_expression(&shard.thresholds[i], json_item(thresholds, i));
+    return shard;
+}
+
 static void read_replay(SavedResult *saved, JsonField field)
 {
     saved->result.replay = saved->replay = json_replay(field);
@@ -208,10 +238,8 @@ static void read_document(SavedResult *saved, JsonField document)
     if (result->status == RUN_FAILED)
         result->failure = json_text(json_required(document, "failure"));
     result->name = json_text(json_optional(document, "name"));
-    JsonField seed = json_required(document, "seed"),
-              settings = json_required(document, "settings");
-    if (json_text(seed) && !text_to_unsigned(json_text(seed), &result->seed))
-        json_reject(seed, "is no seed");
+    result->seed = read_wide_number(json_required(document, "seed"));
+    JsonField settings = json_required(document, "settings");
     if (!json_object_is_type(saved->settings = settings.value, json_type_object))
         json_reject(settings, "is not an object");
     result->timestamp_ms = (int64_t)json_count(json_required(document, "timestamp"));
@@ -223,6 +251,8 @@ static void read_document(SavedResult *saved, JsonField document)
     read_endpoints(saved, json_required(document, "endpoints"));
     read_outages(&result->outages, json_required(document, "outages"));
     read_thresholds(saved, json_optional(document, "thresholds"));
+    result->shard = read_shard(saved, json_optional(document, "shard"));
+    result->merged_shards = json_count(json_optional(document, "merged_shards"));
     result->search = read_search(saved, json_optional(document, "search"));
     result->timeline = json_timeline(document, result->endpoint_count);
 }

@@ -64,6 +64,7 @@ void terminal_report(Buffer *out, Terminal terminal, const Result *result, bool 
     add_table(&page, "", summary_recorded_latency);
     add_table(&page, "Unexpected results:", summary_mismatches);
     add_table(&page, "For example:", summary_mismatch_examples);
+    add_sentences(&page, TONE_PLAIN, findings_describe_shards);
     add_sentences(&page, TONE_WARNING, findings_describe_overload);
     add_sentences(&page, TONE_WARNING, findings_describe_saturation);
     add_table(&page, findings_search_title(result), summary_search);

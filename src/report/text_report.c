@@ -241,20 +241,21 @@ static void append_pacing(Buffer *out, const Result *result)
     append_part(out, "Send lag", &result->tally.send_lag);
 }
 
-static void append_warning(Buffer *out, const Result *result,
+static void append_finding(Buffer *out, const char *label, const Result *result,
                            void (*describe)(Buffer *, const Result *))
 {
     Buffer text = {0};
     describe(&text, result);
     if (text.size)
-        buffer_printf(out, "Warning: %s\n", buffer_text(&text));
+        buffer_printf(out, "%s: %s\n", label, buffer_text(&text));
     buffer_free(&text);
 }
 
 static void append_verdicts(Buffer *out, const Result *result)
 {
-    append_warning(out, result, findings_describe_overload);
-    append_warning(out, result, findings_describe_saturation);
+    append_finding(out, "Note", result, findings_describe_shards);
+    append_finding(out, "Warning", result, findings_describe_overload);
+    append_finding(out, "Warning", result, findings_describe_saturation);
     if (result->search) {
         Table steps = summary_search(result);
         buffer_printf(out, "\n%s\n", findings_search_title(result));

@@ -1,15 +1,13 @@
 #include "run/job.h"
 
-#include <inttypes.h>
-
 #include "base/file.h"
 #include "config/lookup.h"
 #include "replay/player.h"
-#include "report/log.h"
 #include "run/rate_search.h"
+#include "run/shard_job.h"
 #include "workload/setup_tree.h"
 
-enum { MAX_LISTED_ROOTS = 10, MAX_LISTED_STAGES = 20 };
+#define DEFAULT_SHARD_TIMEOUT_NS (60 * NS_PER_SECOND)
 
 static void warn_of_storage(ConfigNode *root)
 {
@@ -27,6 +25,9 @@ static void read_replay(Job *job)
     }
     job->replay.flags = job->flags.replay;
     job->replay.settings = replay_settings_read(job->config, job->engine.queue_depth);
+    if (job->flags.launch.is_shard)
+        job->replay.settings.prefix =
+            shard_job_prefix(job->config, job->replay.settings.prefix, job->engine.shard);
     job->engine.workers = job->engine.pipeline_depth = job->engine.threads = 1;
     for (size_t i = 0; job->output.path && i < job->flags.replay.log_count; i++)
         if (file_is_same(job->output.path, job->flags.replay.logs[i]))
@@ -47,6 +48,25 @@ static void warn_of_open_loop_key(const Job *job, const char *key)
     const ConfigNode *node = config_child(job->config->root, key);
     if (node && !engine_is_open_loop(&job->engine))
         config_warn(node, "not used: it is for an open loop, which --rate or rate_stage selects");
+}
+
+static void read_shard(Job *job)
+{
+    const Launch *launch = &job->flags.launch;
+    ConfigNode *root = job->config->root, *timeout = config_child(root, "shard_timeout");
+    job->shard_timeout_ns = config_duration_ns(timeout, DEFAULT_SHARD_TIMEOUT_NS);
+    if (job->shard_timeout_ns == 0)
+        config_reject(timeout, "expected seconds above 0");
+    if (!launch->is_shard)
+        return;
+    if (job->goals.finds_max_rate)
+        config_reject(config_find(root, "find_max_rate"),
+                      "a search cannot be sharded, and %s makes this a shard; run it alone, or "
+                      "give the shards a --rate",
+                      launch->origin);
+    engine_settings_divide(&job->engine, job->config, launch->shard);
+    shard_job_name_outputs(job->config, launch->shard);
+    job->polls_servers &= launch->shard.index == 0;
 }
 
 static WorkloadUse workload_use(const Job *job)
@@ -71,6 +91,7 @@ bool job_read(Job *job, Config *config, RunFlags flags, Error *error)
                                        job->goals.finds_max_rate ? FIRST_SEARCH_RATE : 0);
     if (job->goals.finds_max_rate)
         rate_search_adjust(config, &job->engine);
+    read_shard(job);
     warn_of_open_loop_key(job, "arrival");
     if (!job_is_replay(job))
         warn_of_open_loop_key(job, "max_in_flight");
@@ -106,102 +127,4 @@ void job_free(Job *job)
     replay_job_free(&job->replay);
     workload_free(&job->workload);
     endpoints_free(&job->endpoints);
-}
-
-static void print_open_loop(const Job *job)
-{
-    const EngineSettings *engine = &job->engine;
-    const Schedule *schedule = &engine->schedule;
-    log_line("Open loop: %s arrivals, up to %zu in flight on a session, threads: %zu",
-             schedule->is_poisson ? "Poisson" : "uniform", engine->pipeline_depth, engine->threads);
-    if (schedule->stage_count == 0)
-        log_line("Rate: %.10g a second%s", schedule->rate,
-                 job->goals.finds_max_rate
-                     ? " for the search's first step; the times are each step's"
-                     : "");
-    for (size_t i = 0; i < schedule->stage_count && i < MAX_LISTED_STAGES; i++)
-        log_line("Rate: from %.10g to %.10g a second over %g s", schedule->stages[i].from_rate,
-                 schedule->stages[i].to_rate, schedule->stages[i].seconds);
-    if (schedule->stage_count > MAX_LISTED_STAGES)
-        log_line("  and %zu more stages", schedule->stage_count - MAX_LISTED_STAGES);
-}
-
-static void print_limits(const Job *job)
-{
-    const EngineSettings *engine = &job->engine;
-    const ReplaySettings *replay = &job->replay.settings;
-    if (engine_is_open_loop(engine))
-        print_open_loop(job);
-    else if (!job_is_replay(job))
-        log_line("Concurrency: %zu, pipeline depth: %zu, threads: %zu", engine->workers,
-                 engine->pipeline_depth, engine->threads);
-    else if (replay->speed > 0)
-        log_line("Pace: %g times the recorded one", replay->speed);
-    else
-        log_line("Pace: flat out, with up to %zu requests in flight on a session",
-                 replay->max_in_flight);
-    if (engine->warmup_ns)
-        log_line("Warm-up: %g s", clock_seconds(engine->warmup_ns));
-    if (engine->iterations)
-        log_line("Iterations: %" PRIu64, engine->iterations);
-    if (engine->time_limit_ns)
-        log_line("Time limit: %g s", clock_seconds(engine->time_limit_ns));
-    if (!engine->iterations && !engine->time_limit_ns && !job_is_replay(job))
-        log_line("No limit is set: the run goes on until Ctrl-C");
-    log_line("On a %s: %s", job_is_replay(job) ? "lost session" : "failed request",
-             engine->continue_on_error   ? "count it and go on"
-             : job->goals.finds_max_rate ? "fail the step"
-                                         : "stop");
-    for (size_t i = 0; i < job->goals.threshold_count; i++)
-        log_line("Threshold: %s", job->goals.thresholds[i].expression);
-}
-
-static void print_setup(const Job *job)
-{
-    if (job->roots.count == 0)
-        return;
-    log_line("---- Parsing setup ----");
-    if (job->flags.no_setup) {
-        log_line("Using the tree that is there, and leaving it");
-        return;
-    }
-    log_line("Nodes: %" PRIu64 ". These roots are wiped before the run%s:",
-             job->workload.setup.node_count,
-             job->flags.no_cleanup ? ", and left afterwards" : " and after it");
-    for (size_t i = 0; i < job->roots.count && i < MAX_LISTED_ROOTS; i++)
-        log_line("  %.*s", BYTES_SHOWN(path_list_get(&job->roots, i)));
-    if (job->roots.count > MAX_LISTED_ROOTS)
-        log_line("  and %zu more", job->roots.count - MAX_LISTED_ROOTS);
-}
-
-void job_print_plan(const Job *job)
-{
-    if (job_is_replay(job))
-        replay_job_print_plan(&job->replay);
-    else
-        log_line("Generator seed: %" PRIu64, job->workload.seed);
-    Buffer requests = {0};
-    request_mix_describe(&job->workload.requests, &requests);
-    log_block(&requests);
-
-    log_line("---- Run options ----");
-    if (job->name)
-        log_line("Name: %s", job->name);
-    for (size_t i = 0; i < job->endpoints.count; i++) {
-        const Endpoint *endpoint = &job->endpoints.items[i];
-        Buffer wanted = {0};
-        for (const char *const *mode = endpoint->mode_names; *mode; mode++)
-            buffer_printf(&wanted, ", %s", *mode);
-        log_line("Endpoint %s: sessions %zu%s; timeouts: connection %d ms, operation %d ms, "
-                 "session %d ms",
-                 endpoint->label, endpoint->sessions, buffer_text(&wanted),
-                 endpoint->connection_timeout_ms, endpoint->operation_timeout_ms,
-                 endpoint->session_timeout_ms);
-        buffer_free(&wanted);
-    }
-    print_limits(job);
-    if (job->output.path)
-        log_line("Output: %s%s", job->output.path,
-                 job->output.with_timestamp ? ", with a timestamp in the name" : "");
-    print_setup(job);
 }

@@ -3,6 +3,7 @@
 
 #include "client/endpoint.h"
 #include "run/goals.h"
+#include "run/launcher.h"
 #include "run/output.h"
 #include "run/replay_job.h"
 #include "workload/workload.h"
@@ -12,6 +13,7 @@ typedef struct {
     bool dry_run, no_setup, no_cleanup;
     bool needs_no_host;
     ReplayFlags replay;
+    Launch launch;
 } RunFlags;
 
 /* It points into its config, and must not move. */
@@ -20,6 +22,7 @@ typedef struct {
     RunFlags flags;
     const char *name;        /* may be NULL */
     int64_t report_delay_ns; /* 0: only the final report */
+    int64_t shard_timeout_ns;
     bool polls_servers;
     EndpointList endpoints;
     EngineSettings engine;
@@ -41,6 +44,3 @@ static inline bool job_is_replay(const Job *job)
 {
     return job->flags.replay.log_count > 0;
 }
-
-/* Prints what the run will do. */
-void job_print_plan(const Job *job);

@@ -168,6 +168,8 @@ static void supervise(Supervisor *supervisor)
         int64_t now_ns = now_offset_ns(supervisor);
         if (!supervisor->measuring && now_ns >= 0)
             begin_measuring(supervisor, now_ns);
+        if (supervisor->reporting.side_loop)
+            io_loop_poll(supervisor->reporting.side_loop);
         announce_news(supervisor);
         if (running && now_ns >= supervisor->second.due_ns)
             end_second(supervisor, now_ns);

@@ -8,6 +8,7 @@ typedef struct {
     int64_t delay_ns;    /* between periodic reports; 0 for none */
     bool is_quiet;       /* only errors and signals are announced */
     ServerPoll *servers; /* may be NULL */
+    IoLoop *side_loop;   /* to keep going meanwhile; may be NULL */
 } Reporting;
 
 /*

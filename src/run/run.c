@@ -12,6 +12,7 @@
 #include "run/measure.h"
 #include "run/phase_view.h"
 #include "run/rate_search.h"
+#include "run/shard_job.h"
 #include "run/substitutes.h"
 #include "workload/generator.h"
 #include "workload/setup_tree.h"
@@ -27,6 +28,7 @@ typedef struct {
     Result result;
     PhaseView phase;
     Search search;
+    Meeting *meeting;   /* NULL when running alone */
     PathList own_roots; /* what this run may have put on the server, and so cleans up */
     bool loaded;
 } Run;
@@ -61,6 +63,25 @@ static bool connect_all(Run *run, Error *error)
     return true;
 }
 
+/* All but shard 0 go on only once its tree is there, and their sessions can see it. */
+static bool meet_shards(Run *run, Error *error)
+{
+    Job *job = run->job;
+    Workload *workload = &job->workload;
+    Terms terms = {run->result.shard.token, workload->seed, shard_job_fingerprint(job->config),
+                   workload->has_given_seed};
+    run->meeting = meeting_open(&run->pool, &job->flags.launch, terms, job->shard_timeout_ns);
+    if (!run->meeting)
+        return true;
+    log_line("Waiting for the other shards");
+    phase_view_begin(&run->phase, &run->pool, "Waiting for the other shards", 0);
+    bool have_met = meeting_gather(run->meeting, &terms);
+    workload_adopt_seed(workload, job->config, terms.seed);
+    run->result.seed = shard_seed(job->engine.shard, terms.seed);
+    run->result.shard.token = terms.token;
+    return have_met && (job->engine.shard.index == 0 || pool_sync(&run->pool, error));
+}
+
 static bool create_test_data(Run *run, Session *session, Error *error)
 {
     const Workload *workload = &run->job->workload;
@@ -82,8 +103,9 @@ static bool prepare(Run *run, Error *error)
     Session *session = &run->pool.sessions[0];
     substitutes_note(&job->workload.requests, &run->pool);
     log_line("Preparing to run");
-    if (job->flags.no_setup ? !workload_recall_tags(&job->workload, session, error)
-                            : job->roots.count && !create_test_data(run, session, error))
+    if (job->flags.no_setup || job->engine.shard.index
+            ? !workload_recall_tags(&job->workload, session, error)
+            : job->roots.count && !create_test_data(run, session, error))
         return false;
     phase_view_begin(&run->phase, &run->pool, "Preparing", 0);
     bool has_paths = job_is_replay(job)
@@ -95,6 +117,22 @@ static bool prepare(Run *run, Error *error)
     return true;
 }
 
+static bool measure(Run *run, const RequestSource *source, Error *error)
+{
+    const Job *job = run->job;
+    run->loaded = true;
+    phase_view_end(&run->pool);
+    Reporting reporting = {.delay_ns = job->report_delay_ns,
+                           .servers = job->polls_servers ? server_poll_create(&run->pool) : NULL,
+                           .side_loop = run->meeting ? &run->pool.loop : NULL};
+    bool ok = job->goals.finds_max_rate
+                  ? rate_search_run(&job->engine, &run->pool, source, reporting.servers,
+                                    &run->search, &run->result, error)
+                  : measure_load(&job->engine, &run->pool, source, reporting, &run->result, error);
+    server_poll_destroy(reporting.servers);
+    return ok;
+}
+
 static bool load(Run *run, Error *error)
 {
     Job *job = run->job;
@@ -104,15 +142,7 @@ static bool load(Run *run, Error *error)
                                                        &run->pool, replay->result, error)))
         return false;
     RequestSource source = player ? player_source(player) : generator_open(&job->workload);
-    run->loaded = true;
-    phase_view_end(&run->pool);
-    Reporting reporting = {.delay_ns = job->report_delay_ns,
-                           .servers = job->polls_servers ? server_poll_create(&run->pool) : NULL};
-    bool ok = job->goals.finds_max_rate
-                  ? rate_search_run(&job->engine, &run->pool, &source, reporting.servers,
-                                    &run->search, &run->result, error)
-                  : measure_load(&job->engine, &run->pool, &source, reporting, &run->result, error);
-    server_poll_destroy(reporting.servers);
+    bool ok = meeting_start_together(run->meeting) && measure(run, &source, error);
     if (player)
         player_destroy(player);
     else
@@ -162,48 +192,91 @@ static void print_final_report(const Result *result)
     log_block(&report);
 }
 
+static Result start_result(const Job *job, const Error *error)
+{
+    const Launch *launch = &job->flags.launch;
+    Result result = {.name = job->name,
+                     .failure = error->text,
+                     .timestamp_ms = clock_read_ns(CLOCK_REALTIME) / NS_PER_MS,
+                     .seed = job->workload.seed,
+                     .client_version = KEEPER_BENCH_VERSION,
+                     .endpoints = memory_zeroed(job->endpoints.count, sizeof(EndpointResult)),
+                     .endpoint_count = job->endpoints.count,
+                     .threads = job->engine.threads,
+                     .replay = job->replay.result};
+    if (launch->is_shard) {
+        result.shard =
+            (ShardResult){launch->shard.index, launch->shard.count,   launch->run_id,
+                          random_fresh_seed(), job->goals.thresholds, job->goals.threshold_count};
+    } else {
+        result.thresholds = job->goals.thresholds;
+        result.threshold_count = job->goals.threshold_count;
+    }
+    tally_init(&result.tally, job->endpoints.count);
+    for (size_t i = 0; i < job->endpoints.count; i++)
+        result.endpoints[i] = (EndpointResult){.host = job->endpoints.items[i].label,
+                                               .sessions = job->endpoints.items[i].sessions};
+    return result;
+}
+
+/* Before the load, an interrupt shows as a step that failed. Another shard's failure is one too. */
+static bool conclude(Run *run, bool ok, Error *error)
+{
+    Result *result = &run->result;
+    bool was_interrupted =
+        run->loaded ? ok && result->status == RUN_INTERRUPTED : interrupt_received() != NULL;
+    if (was_interrupted && meeting_failure(run->meeting)) {
+        ok = error_set(error, "%s", meeting_failure(run->meeting));
+    } else if (was_interrupted && !run->loaded) {
+        log_line("Stopping launch of queries. %s received.", interrupt_received());
+        result->status = RUN_INTERRUPTED;
+        ok = true;
+    }
+    if (!ok)
+        result->status = RUN_FAILED;
+    meeting_report_end(run->meeting, result->status, error->text);
+    for (size_t i = 0; i < result->endpoint_count; i++)
+        result->endpoints[i].series = tally_select(&result->tally, ALL_KINDS, i);
+    thresholds_judge(result);
+    return ok;
+}
+
+static bool publish(Run *run, bool ok, Error *error)
+{
+    phase_view_end(&run->pool);
+    if (run->loaded)
+        print_final_report(&run->result);
+    Error output_error;
+    if (output_write(&run->job->output, &run->result, run->job->config, &output_error))
+        return ok;
+    return ok ? error_set(error, "%s", output_error.text)
+              : error_prefix(error, "%s; before that", output_error.text);
+}
+
+static bool leave(Run *run, bool ok, Error *error)
+{
+    if (run->meeting)
+        phase_view_begin(&run->phase, &run->pool, "Waiting for the other shards", 0);
+    meeting_await_end(run->meeting);
+    if (ok && meeting_failure(run->meeting))
+        ok = error_set(error, "%s", meeting_failure(run->meeting));
+    if (run->own_roots.count && !run->job->flags.no_cleanup)
+        clean_up(run);
+    phase_view_end(&run->pool);
+    meeting_close(run->meeting);
+    pool_free(&run->pool);
+    path_list_free(&run->own_roots);
+    return ok;
+}
+
 Outcome run_job(Job *job, Error *error)
 {
-    Run run = {.job = job,
-               .result = {.name = job->name,
-                          .failure = error->text,
-                          .timestamp_ms = clock_read_ns(CLOCK_REALTIME) / NS_PER_MS,
-                          .seed = job->workload.seed,
-                          .client_version = KEEPER_BENCH_VERSION,
-                          .endpoint_count = job->endpoints.count,
-                          .threads = job->engine.threads,
-                          .replay = job->replay.result,
-                          .thresholds = job->goals.thresholds,
-                          .threshold_count = job->goals.threshold_count}};
-    tally_init(&run.result.tally, job->endpoints.count);
-    run.result.endpoints = memory_zeroed(job->endpoints.count, sizeof(EndpointResult));
-    for (size_t i = 0; i < job->endpoints.count; i++)
-        run.result.endpoints[i] = (EndpointResult){.host = job->endpoints.items[i].label,
-                                                   .sessions = job->endpoints.items[i].sessions};
-    bool ok = connect_all(&run, error) && prepare(&run, error) && load(&run, error);
-    if (!run.loaded && interrupt_received()) {
-        log_line("Stopping launch of queries. %s received.", interrupt_received());
-        run.result.status = RUN_INTERRUPTED;
-        ok = true;
-    } else if (!ok) {
-        run.result.status = RUN_FAILED;
-    }
-
-    for (size_t i = 0; i < job->endpoints.count; i++)
-        run.result.endpoints[i].series = tally_select(&run.result.tally, ALL_KINDS, i);
-    thresholds_judge(&run.result);
-    phase_view_end(&run.pool);
-    if (run.loaded)
-        print_final_report(&run.result);
-    Error output_error;
-    if (!output_write(&job->output, &run.result, job->config, &output_error))
-        ok = ok ? error_set(error, "%s", output_error.text)
-                : error_prefix(error, "%s; before that", output_error.text);
-    if (run.own_roots.count && !job->flags.no_cleanup)
-        clean_up(&run);
-    phase_view_end(&run.pool);
-    pool_free(&run.pool);
-    path_list_free(&run.own_roots);
+    Run run = {.job = job, .result = start_result(job, error)};
+    bool ok = connect_all(&run, error) && meet_shards(&run, error) && prepare(&run, error) &&
+              load(&run, error);
+    ok = conclude(&run, ok, error);
+    ok = publish(&run, ok, error);
+    ok = leave(&run, ok, error);
     Outcome outcome = ok ? goals_outcome(&run.result, error) : OUTCOME_FAILED;
     result_free(&run.result);
     return outcome;

@@ -44,6 +44,17 @@ typedef struct {
     bool is_saturated;
 } Strain;
 
+enum { MAX_SHARDS = 1024 };
+
+/* Of one process among several. Its thresholds wait for the merge. */
+typedef struct {
+    size_t index, count; /* 0 of 0 if it is no shard */
+    const char *run_id;
+    uint64_t token; /* the same for all that met */
+    Threshold *thresholds;
+    size_t threshold_count;
+} ShardResult;
+
 /* Strings are borrowed. */
 typedef struct Result {
     RunStatus status;
@@ -57,6 +68,8 @@ typedef struct Result {
     const ReplayResult *replay; /* NULL for generated load */
     Threshold *thresholds;
     size_t threshold_count;
+    ShardResult shard;
+    size_t merged_shards; /* 0 if it was not merged */
     const Search *search; /* if set, what follows is of its best step */
 
     /* Of one measurement. */

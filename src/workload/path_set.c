@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "client/subtree.h"
 #include "config/lookup.h"
+#include "engine/shard.h"
 #include "workload/getter.h"
 
 enum { MAX_DESCRIBED_SOURCES = 4 };
@@ -190,12 +191,23 @@ static void mark_vanishing(PathSets *sets)
     }
 }
 
+static void drop_shard_nodes(PathList *paths)
+{
+    size_t count = paths->count;
+    for (size_t left = count; left; left--)
+        if (bytes_start_with(path_list_get(paths, left - 1), bytes_of(SHARD_NODE_PREFIX)))
+            path_list_remove(paths, left - 1);
+    if (paths->count < count)
+        path_list_sort(paths);
+}
+
 bool path_sets_resolve(PathSets *sets, Session *session, Error *error)
 {
     for (PathSet *set = sets->by_parent; set; set = set->hh.next) {
-        if (subtree_list_children(session, bytes_of(set->name), &set->paths, error))
-            continue;
-        return set->reader ? error_prefix(error, "%s", config_location(set->reader)) : false;
+        if (!subtree_list_children(session, bytes_of(set->name), &set->paths, error))
+            return set->reader ? error_prefix(error, "%s", config_location(set->reader)) : false;
+        if (strcmp(set->name, "/") == 0)
+            drop_shard_nodes(&set->paths);
     }
     mark_vanishing(sets);
     return true;

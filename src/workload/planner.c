@@ -24,22 +24,27 @@ typedef struct {
 Planner *planner_create(Workload *workload, size_t worker_index)
 {
     size_t workers = workload->worker_count;
+    /* Names and starting paths are dealt out to the workers of all shards. */
+    size_t place = worker_index * workload->shard.count + workload->shard.index;
+    size_t places = workers * workload->shard.count;
     Planner *planner = memory_isolated(1, sizeof *planner);
-    *planner = (Planner){.random = random_stream(workload->seed, STREAM_REQUESTS, worker_index),
+    *planner = (Planner){.random = random_stream(shard_seed(workload->shard, workload->seed),
+                                                 STREAM_REQUESTS, worker_index),
                          .workload = workload,
                          .shares = memory_isolated(workload->sets.dynamic_count, sizeof(Share)),
                          .names = {.key = random_stream(workload->seed, STREAM_NAMES, 0).state,
-                                   .offset = worker_index,
-                                   .stride = workers}};
+                                   .offset = place,
+                                   .stride = places}};
     for (const PathSet *set = workload->sets.all; set; set = set->next) {
         if (!set->is_dynamic)
             continue;
         Share *share = &planner->shares[set->share_index];
-        for (size_t i = worker_index; i < set->paths.count; i += workers)
+        for (size_t i = place; i < set->paths.count; i += places)
             path_list_add(&share->paths, path_list_get(&set->paths, i));
         share->foreign = set->is_foreign ? share->paths.count : 0;
-        size_t total = set->keep_count ? set->keep_count : set->paths.count;
-        share->target = total / workers + (worker_index < total % workers);
+        share->target = set->keep_count
+                            ? set->keep_count / workers + (worker_index < set->keep_count % workers)
+                            : share->paths.count;
     }
     return planner;
 }

@@ -25,12 +25,12 @@ static ConfigNode *find_seed(Config *config)
 }
 
 /* In the config, the seed becomes part of the settings that a result records. */
-static ConfigNode *invent_seed(Config *config)
+void workload_adopt_seed(Workload *workload, Config *config, uint64_t seed)
 {
     char text[24];
-    snprintf(text, sizeof text, "%" PRIu64, random_fresh_seed());
+    snprintf(text, sizeof text, "%" PRIu64, seed);
     config_override(config, "generator.seed", text, config->root->origin);
-    return find_seed(config);
+    workload->seed = config_unsigned(find_seed(config), 0, 0, UINT64_MAX);
 }
 
 static bool needs_recall(const PathSet *set)
@@ -89,7 +89,7 @@ static void check_memory_needs(const Workload *workload, Config *config,
 void workload_read(Workload *workload, Config *config, const EngineSettings *engine,
                    WorkloadUse use)
 {
-    *workload = (Workload){.worker_count = engine->workers};
+    *workload = (Workload){.shard = engine->shard, .worker_count = engine->workers};
     short_names_init(&workload->short_names);
     ConfigNode *seed = find_seed(config);
     setup_spec_read(&workload->setup, config, &workload->sets);
@@ -98,7 +98,10 @@ void workload_read(Workload *workload, Config *config, const EngineSettings *eng
     else
         workload->requests = request_mix_read(config, &workload->sets);
     path_sets_link(&workload->sets);
-    workload->seed = config_unsigned(seed ? seed : invent_seed(config), 0, 0, UINT64_MAX);
+    workload->has_given_seed = seed != NULL;
+    workload->seed = config_unsigned(seed, 0, 0, UINT64_MAX);
+    if (!seed)
+        workload_adopt_seed(workload, config, random_fresh_seed());
 
     for (const PathSet *set = workload->sets.by_tag; set; set = set->hh.next)
         if (use == WORKLOAD_ON_EXISTING_TREE && !seed && needs_recall(set) && set->has_random_names)

@@ -11,6 +11,8 @@
 /* It points into its config, and must not move. */
 typedef struct {
     uint64_t seed;
+    bool has_given_seed;
+    Shard shard;
     size_t worker_count;
     PathSets sets;
     SetupSpec setup;
@@ -25,6 +27,9 @@ typedef enum { WORKLOAD_WHOLE, WORKLOAD_ON_EXISTING_TREE, WORKLOAD_SETUP_ONLY } 
 void workload_read(Workload *workload, Config *config, const EngineSettings *engine,
                    WorkloadUse use);
 void workload_free(Workload *workload);
+
+/* Takes shard 0's seed in place of the one that it drew. */
+void workload_adopt_seed(Workload *workload, Config *config, uint64_t seed);
 
 /* For a tree that is there already: fills the tags, and checks that the server agrees. */
 bool workload_recall_tags(Workload *workload, Session *session, Error *error);

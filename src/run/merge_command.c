@@ -1,0 +1,104 @@
+#include "run/merge_command.h"
+
+#include <unistd.h>
+
+#include "base/file.h"
+#include "report/json_report.h"
+#include "report/log.h"
+#include "report/saved_result.h"
+#include "report/terminal_report.h"
+#include "run/goals.h"
+#include "stats/merge.h"
+
+static bool check_same_run(const SavedResult *saved, const SavedResult *first, Error *error)
+{
+    const ShardResult *shard = &saved->result.shard, *other = &first->result.shard;
+    if (shard->count == 0)
+        return error_set(error, "%s is %s; give only the NAME.shard-I.json files of one run",
+                         saved->path,
+                         saved->result.merged_shards ? "merged already" : "not a shard's result");
+    if (strcmp(shard->run_id, other->run_id) != 0 || shard->count != other->count)
+        return error_set(
+            error, "%s is from run '%.60s' of %zu shards, and %s from run '%.60s' of %zu",
+            saved->path, shard->run_id, shard->count, first->path, other->run_id, other->count);
+    return shard->token == other->token ||
+           error_set(error,
+                     "%s and %s have the same run id, but did not run together; one may be left "
+                     "from an earlier run, or have failed before the shards met",
+                     saved->path, first->path);
+}
+
+/* Fills `by_index`, which has room for MAX_SHARDS. */
+static bool sort_shards(const SavedResults *all, const SavedResult **by_index, Error *error)
+{
+    for (const SavedResult *saved = all->items; saved < all->items + all->count; saved++) {
+        if (!check_same_run(saved, all->items, error))
+            return false;
+        size_t index = saved->result.shard.index;
+        if (by_index[index])
+            return error_set(error, "shard %zu is given twice: %s and %s", index,
+                             by_index[index]->path, saved->path);
+        by_index[index] = saved;
+    }
+    size_t count = all->items[0].result.shard.count;
+    for (size_t index = 0; index < count; index++)
+        if (!by_index[index])
+            return error_set(error,
+                             "shard %zu is missing: the run had %zu shards, and %zu %s given",
+                             index, count, all->count, all->count == 1 ? "is" : "are");
+    return true;
+}
+
+static bool check_output(const char *output_path, const SavedResults *all, Error *error)
+{
+    for (size_t i = 0; i < all->count; i++)
+        if (file_is_same(output_path, all->items[i].path))
+            return error_set(error, "%s is one of the shards; choose another name", output_path);
+    return strcmp(output_path, "-") == 0 || file_check_writable(output_path, error);
+}
+
+static bool store(const Result *merged, json_object *settings, const char *path, Error *error)
+{
+    Buffer document = {0};
+    json_report_write(&document, merged, json_object_get(settings));
+    bool is_stdout = strcmp(path, "-") == 0;
+    if (is_stdout)
+        buffer_put_u8(&document, '\n');
+    bool ok = is_stdout ? log_data(buffer_bytes(&document), error)
+                        : file_write_atomically(path, buffer_bytes(&document), error);
+    buffer_free(&document);
+    return ok;
+}
+
+static Outcome merge_sorted(const SavedResult **by_index, size_t count, const char *output_path,
+                            Error *error)
+{
+    const Result *parts[MAX_SHARDS];
+    for (size_t i = 0; i < count; i++)
+        parts[i] = &by_index[i]->result;
+    ReplayResult *replay;
+    Result merged = result_merge(parts, count, &replay);
+    thresholds_judge(&merged);
+    Buffer report = {0};
+    terminal_report(&report, terminal_of(STDERR_FILENO), &merged, false);
+    log_block(&report);
+    bool ok =
+        store(&merged, by_index[0]->settings, output_path, error) &&
+        (merged.status != RUN_FAILED || error_set(error, "the run failed: %s", merged.failure));
+    Outcome outcome = ok ? goals_outcome(&merged, error) : OUTCOME_FAILED;
+    result_free(&merged);
+    replay_result_destroy(replay);
+    return outcome;
+}
+
+Outcome merge_results(const char *const *paths, size_t count, const char *output_path, Error *error)
+{
+    SavedResults all;
+    const SavedResult *by_index[MAX_SHARDS] = {0};
+    bool ok = saved_results_load(&all, paths, count, error) &&
+              saved_results_require_ours(&all, error) && sort_shards(&all, by_index, error) &&
+              check_output(output_path, &all, error);
+    Outcome outcome = ok ? merge_sorted(by_index, count, output_path, error) : OUTCOME_BAD_INPUT;
+    saved_results_free(&all);
+    return outcome;
+}

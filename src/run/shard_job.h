@@ -1,0 +1,13 @@
+/* What being a shard changes in a job. */
+#pragma once
+
+#include "run/meeting.h"
+
+/* Before the `output` section is read: NAME.json becomes NAME.shard-I.json. */
+void shard_job_name_outputs(Config *config, Shard shard);
+
+/* PREFIX/shard-I, owned by the config. */
+Bytes shard_job_prefix(Config *config, Bytes prefix, Shard shard);
+
+/* After all reading: a hash of the settings that must not differ between shards. */
+uint64_t shard_job_fingerprint(const Config *config);
