@@ -13,9 +13,9 @@
 enum { MAX_NAMED_DIFFERENCES = 10 };
 
 /* These do not shape the load, or are taken from what the run did. */
-static const char *const IGNORED_KEYS[] = {"name",         "generator.seed", "output",
-                                           "report_delay", "delay",          "openssl",
-                                           "threads",      "enable_tracing", "server_metrics"};
+static const char *const IGNORED_KEYS[] = {
+    "name",    "generator.seed", "output",         "report_delay",   "delay",
+    "openssl", "threads",        "enable_tracing", "server_metrics", "shard_timeout"};
 
 /* Their values are not numbers, even where they look like ones. */
 static const char *const TEXT_KEYS[] = {"data", "name", "tag", "tagged"};
@@ -194,6 +194,8 @@ static json_object *workload_of(const SavedResult *saved)
         json_put_text(flattener.map, "pipeline_depth", "unused");
     }
     put_connections(flattener.map, result);
+    if (result->merged_shards > 1)
+        put_count(flattener.map, "shards", result->merged_shards);
     if (result->replay)
         put_count(flattener.map, "requests in the log", result->replay->log_requests);
     return flattener.map;

@@ -37,6 +37,10 @@ static void warn_of_run(const RunFigures *run)
     if (result->strain.is_saturated)
         log_line("Warning: in %s the client was saturated, so its figures are not the server's",
                  path);
+    if (result->shard.count > 1)
+        log_line(
+            "Warning: %s is one shard of %zu, and not a run of its own; merge the shards first",
+            path, result->shard.count);
     if (run->has_old_rates)
         log_line("Warning: the rates in %s are over each class's summed latency, as in old "
                  "versions of ClickHouse's tool; they compare only with such rates",
