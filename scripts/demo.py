@@ -24,10 +24,13 @@ def main() -> int:
             print(f"Started ZooKeeper on {server.host}.")
             signal.signal(signal.SIGINT, lambda *_: None)  # keeper-bench handles Ctrl-C itself
             code = run("A generated workload, for a few seconds", server.host,
-                       "--config", "examples/example.yaml", "--output", "build/demo.json")
+                       "--config", "examples/example.yaml", "--output", "build/demo.json",
+                       "--html", "build/demo.html")
             code = code or run("A recorded log, replayed at its own pace", server.host,
                                "--input-request-log", "examples/requests.tsv", "--speed", "1")
     print("\nStopped ZooKeeper. To measure your own server, run these commands with its address.")
+    if code == 0:
+        print(f"The first run's report, with charts: {(PROJECT / 'build/demo.html').as_uri()}")
     return code
 
 

@@ -177,6 +177,22 @@ bool file_is_same(const char *path, const char *other_path)
            one.st_ino == other.st_ino;
 }
 
+bool file_is_same_target(const char *path, const char *other_path)
+{
+    char *one = follow_links(path), *other = follow_links(other_path);
+    int length = file_directory_length(one), other_length = file_directory_length(other);
+    char *folder = memory_format("%.*s.", length, one),
+         *other_folder = memory_format("%.*s.", other_length, other);
+    bool is_same =
+        file_is_same(path, other_path) ||
+        (strcmp(one + length, other + other_length) == 0 && file_is_same(folder, other_folder));
+    free(one);
+    free(other);
+    free(folder);
+    free(other_folder);
+    return is_same;
+}
+
 int file_directory_length(const char *path)
 {
     const char *slash = strrchr(path, '/');

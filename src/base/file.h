@@ -24,6 +24,9 @@ bool file_create_atomically(const char *path, Bytes content, const char *model, 
 
 bool file_is_same(const char *path, const char *other_path);
 
+/* As file_is_same, but also for names that no file has yet. */
+bool file_is_same_target(const char *path, const char *other_path);
+
 /* How much of the path names its folder, the last slash included. */
 int file_directory_length(const char *path);
 

@@ -194,13 +194,6 @@ int64_t config_duration_ns(ConfigNode *node, int64_t fallback_ns)
     return seconds > 0 ? clock_later(1, llround(seconds * (double)NS_PER_SECOND)) : 0;
 }
 
-void config_refuse_unbuilt(ConfigNode *parent, const char *name)
-{
-    ConfigNode *node = config_child(parent, name);
-    if (node)
-        config_reject(node, "'%s' is not supported yet; remove it", name);
-}
-
 const char *config_nearest_key(const ConfigNode *node)
 {
     Spelling spelling = {.typed = node->name};

@@ -44,9 +44,6 @@ bool config_boolean(ConfigNode *node, bool fallback);
 /* Seconds, as nanoseconds. Absent, zero and negative values give the fallback, 0 and 0. */
 int64_t config_duration_ns(ConfigNode *node, int64_t fallback_ns);
 
-/* Fails the config if the key is there: its feature is planned, and must not seem to work. */
-void config_refuse_unbuilt(ConfigNode *parent, const char *name);
-
 /* The key known beside `node` that its name most resembles, or NULL. */
 const char *config_nearest_key(const ConfigNode *node);
 

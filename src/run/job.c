@@ -1,6 +1,5 @@
 #include "run/job.h"
 
-#include "base/file.h"
 #include "config/lookup.h"
 #include "replay/player.h"
 #include "run/rate_search.h"
@@ -29,10 +28,8 @@ static void read_replay(Job *job)
         job->replay.settings.prefix =
             shard_job_prefix(job->config, job->replay.settings.prefix, job->engine.shard);
     job->engine.workers = job->engine.pipeline_depth = job->engine.threads = 1;
-    for (size_t i = 0; job->output.path && i < job->flags.replay.log_count; i++)
-        if (file_is_same(job->output.path, job->flags.replay.logs[i]))
-            config_reject(config_child(job->config->root, "output"),
-                          "%s is the log itself; choose another name", job->output.path);
+    for (size_t i = 0; i < job->flags.replay.log_count; i++)
+        output_spare_log(&job->output, job->config, job->flags.replay.logs[i]);
 }
 
 static void refuse_replay_keys(ConfigNode *root)

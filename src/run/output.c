@@ -1,12 +1,12 @@
 #include "run/output.h"
 
 #include <inttypes.h>
-
 #include <stdlib.h>
 
 #include "base/file.h"
 #include "base/memory.h"
 #include "config/lookup.h"
+#include "report/html_report.h"
 #include "report/json_report.h"
 #include "report/log.h"
 #include "run/settings_json.h"
@@ -21,66 +21,145 @@ static char *file_name(const Output *output, int64_t timestamp_ms)
                          timestamp_ms, extension);
 }
 
-static void check_file(const Output *output, const ConfigNode *node)
+static bool is_standard_stream(const char *path)
 {
-    char *path = file_name(output, clock_read_ns(CLOCK_REALTIME) / NS_PER_MS);
+    return strcmp(path, "-") == 0;
+}
+
+/* ---- Before the run ---- */
+
+static void check_file(const char *path, const ConfigNode *node)
+{
     Error error;
-    if (output->path[0] == '\0')
+    if (node->text.size == 0)
         config_reject(node, "the file name is empty; give one, or remove the key");
     else if (file_is_same(path, node->config->root->origin))
         config_reject(node, "%s is the config itself; choose another name", path);
     else if (!file_check_writable(path, &error))
         config_reject(node, "%s; choose a file in a folder that exists and is writable",
                       error.text);
-    free(path);
+}
+
+static void read_file(Output *output, ConfigNode *file)
+{
+    if (file && file->first_child) {
+        output->with_timestamp = config_boolean(config_child(file, "with_timestamp"), false);
+        file = config_required(file, "path");
+    }
+    output->path = config_string(file, NULL);
+    if (output->path && is_standard_stream(output->path)) {
+        *output = (Output){.to_stdout = true};
+    } else if (file && output->path) {
+        char *path = file_name(output, clock_read_ns(CLOCK_REALTIME) / NS_PER_MS);
+        check_file(path, file);
+        free(path);
+    }
+}
+
+static void read_html(Output *output, ConfigNode *html)
+{
+    const char *path = output->html_path = config_string(html, NULL);
+    if (!html || !path)
+        return;
+    const char *target = is_standard_stream(path) ? "/dev/stdout" : path;
+    if (output->to_stdout && (is_standard_stream(path) || file_is_same(path, "/dev/stdout")))
+        config_reject(html, "the JSON goes to standard output too; give one of them a file");
+    else if (output->path && !output->with_timestamp && file_is_same_target(target, output->path))
+        config_reject(html, "the JSON goes to %s too; choose another name", output->path);
+    else if (!is_standard_stream(path))
+        check_file(path, html);
 }
 
 Output output_read(Config *config)
 {
     Output output = {0};
-    ConfigNode *file = NULL;
+    ConfigNode *file = NULL, *html = NULL;
     CONFIG_EACH_NAMED (section, config->root, "output") {
         config_expect_section(section);
-        config_refuse_unbuilt(section, "html");
         output.to_stdout = config_boolean(config_child(section, "stdout"), output.to_stdout);
         if (!file)
             file = config_child(section, "file");
+        if (!html)
+            html = config_child(section, "html");
     }
-    if (file && file->first_child) {
-        output.with_timestamp = config_boolean(config_child(file, "with_timestamp"), false);
-        file = config_required(file, "path");
-    }
-    output.path = config_string(file, NULL);
-    if (output.path && strcmp(output.path, "-") == 0)
-        return (Output){.to_stdout = true};
-    if (file && output.path)
-        check_file(&output, file);
+    read_file(&output, file);
+    read_html(&output, html);
     return output;
 }
 
-static bool store(const Output *output, int64_t timestamp_ms, Bytes document, Error *error)
+bool output_replaces(const char *path, const char *input_path)
+{
+    return !is_standard_stream(path) &&
+           file_is_same(path, is_standard_stream(input_path) ? "/dev/stdin" : input_path);
+}
+
+void output_spare_log(const Output *output, Config *config, const char *log_path)
+{
+    const char *paths[] = {output->path, output->html_path};
+    for (size_t i = 0; i < COUNT_OF(paths); i++)
+        if (paths[i] && output_replaces(paths[i], log_path))
+            config_reject(config_child(config->root, "output"),
+                          "%s is the log itself; choose another name", paths[i]);
+}
+
+/* ---- After the run ---- */
+
+static bool store(const char *what, const char *path, Bytes content, Error *error)
+{
+    if (!file_write_atomically(path, content, error))
+        return false;
+    char *absolute = realpath(path, NULL);
+    log_line("Storing %s to \"%s\"", what, absolute ? absolute : path);
+    free(absolute);
+    return true;
+}
+
+static bool store_document(const Output *output, int64_t timestamp_ms, Bytes document, Error *error)
 {
     char *path = file_name(output, timestamp_ms);
-    bool stored = file_write_atomically(path, document, error);
-    if (stored) {
-        char *absolute = realpath(path, NULL);
-        log_line("Storing output to \"%s\"", absolute ? absolute : path);
-        free(absolute);
-    }
+    bool stored = store("output", path, document, error);
     free(path);
     return stored;
 }
 
+bool output_write_page(const char *path, const SavedResult *saved, size_t count, Error *error)
+{
+    Buffer page = {0};
+    html_report_write(&page, saved, count);
+    bool ok = is_standard_stream(path) ? log_data(buffer_bytes(&page), error)
+                                       : store("the report", path, buffer_bytes(&page), error);
+    buffer_free(&page);
+    return ok;
+}
+
+/* From the document alone, so that `report` makes the very same page later. */
+static bool store_page(const char *path, Bytes document, Error *error)
+{
+    SavedResult saved;
+    bool ok = saved_result_parse(&saved, document, error)
+                  ? output_write_page(path, &saved, 1, error)
+                  : error_prefix(error, "cannot make %s", path);
+    saved_result_free(&saved);
+    return ok;
+}
+
+/* Stdout comes last, as scripts look for the document directly before the clean-up's banner. */
 bool output_write(const Output *output, const Result *result, const Config *config, Error *error)
 {
-    if (!output->path && !output->to_stdout)
+    if (!output->path && !output->to_stdout && !output->html_path)
         return true;
     Buffer document = {0};
+    Error later_error;
     json_report_write(&document, result, settings_to_json(config));
-    bool ok = !output->path || store(output, result->timestamp_ms, buffer_bytes(&document), error);
+    bool is_stored = output->path &&
+                     store_document(output, result->timestamp_ms, buffer_bytes(&document), error);
+    bool ok = is_stored || !output->path;
+    if (output->html_path)
+        ok =
+            store_page(output->html_path, buffer_bytes(&document), ok ? error : &later_error) && ok;
     buffer_put_u8(&document, '\n');
-    if (output->to_stdout || !ok)
-        ok = log_data(buffer_bytes(&document), ok ? error : &(Error){""}) && ok;
+    if (output->to_stdout || (!ok && !is_stored))
+        ok = log_data(buffer_bytes(&document), ok ? error : &later_error) && ok;
     buffer_free(&document);
     return ok;
 }

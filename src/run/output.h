@@ -1,11 +1,13 @@
-/* The `output` section: where the result document goes. */
+/* The `output` section: where the result document and its page go. */
 #pragma once
 
 #include "config/tree.h"
-#include "stats/result.h"
+#include "report/saved_result.h"
 
+/* The config owns the paths. */
 typedef struct {
-    const char *path; /* NULL for no file; owned by the config */
+    const char *path;      /* NULL for no file */
+    const char *html_path; /* NULL for no page; "-" is stdout */
     bool with_timestamp;
     bool to_stdout;
 } Output;
@@ -13,5 +15,14 @@ typedef struct {
 /* Faults go to the config. A file that cannot be written is one, so that no run is wasted. */
 Output output_read(Config *config);
 
-/* If the file fails after all, the document goes to stdout instead of being lost. */
+/* Fails the config if the output would replace the log. */
+void output_spare_log(const Output *output, Config *config, const char *log_path);
+
+/* If a file fails after all, the document goes to stdout instead of being lost. */
 bool output_write(const Output *output, const Result *result, const Config *config, Error *error);
+
+/* Whether writing to `path` would replace the input. Either may be "-". */
+bool output_replaces(const char *path, const char *input_path);
+
+/* "-" is stdout. */
+bool output_write_page(const char *path, const SavedResult *saved, size_t count, Error *error);

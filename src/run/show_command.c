@@ -2,9 +2,12 @@
 
 #include <unistd.h>
 
+#include "base/file.h"
+#include "report/html_report.h"
 #include "report/log.h"
 #include "report/saved_result.h"
 #include "report/terminal_report.h"
+#include "run/output.h"
 
 static Outcome print_tables(const SavedResults *all, Error *error)
 {
@@ -20,17 +23,36 @@ static Outcome print_tables(const SavedResults *all, Error *error)
     return ok ? OUTCOME_OK : OUTCOME_FAILED;
 }
 
+static bool check_page(const char *html_path, const char *const *paths, size_t count, Error *error)
+{
+    if (count > MAX_PAGE_RESULTS)
+        return error_set(error,
+                         "a page can tell at most %d results apart, and these are %zu; "
+                         "'compare' takes more",
+                         MAX_PAGE_RESULTS, count);
+    if (html_path[0] == '\0')
+        return error_set(error, "--html: the file name is empty");
+    for (size_t i = 0; i < count; i++)
+        if (output_replaces(html_path, paths[i]))
+            return error_set(error, "--html: %s is the result itself; choose another name",
+                             html_path);
+    return strcmp(html_path, "-") == 0 || file_check_writable(html_path, error);
+}
+
+static Outcome write_page(const SavedResults *all, const char *html_path, Error *error)
+{
+    return output_write_page(html_path, all->items, all->count, error) ? OUTCOME_OK
+                                                                       : OUTCOME_FAILED;
+}
+
 Outcome show_results(const char *const *paths, size_t count, const char *html_path, Error *error)
 {
-    if (html_path) {
-        error_set(error, "--html is not supported yet");
+    if (html_path && !check_page(html_path, paths, count, error))
         return OUTCOME_BAD_INPUT;
-    }
     SavedResults all;
-    Outcome outcome =
-        saved_results_load(&all, paths, count, error) && saved_results_require_ours(&all, error)
-            ? print_tables(&all, error)
-            : OUTCOME_BAD_INPUT;
+    Outcome outcome = OUTCOME_BAD_INPUT;
+    if (saved_results_load(&all, paths, count, error) && saved_results_require_ours(&all, error))
+        outcome = html_path ? write_page(&all, html_path, error) : print_tables(&all, error);
     saved_results_free(&all);
     return outcome;
 }

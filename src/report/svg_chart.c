@@ -1,0 +1,278 @@
+#include "report/svg_chart.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/memory.h"
+
+/* The plot's own coordinates, both ways. Whole numbers of these are finer than pixels. */
+enum { PLOT_UNITS = 10000 };
+
+typedef struct {
+    Buffer *out;
+    const Chart *chart;
+    Axis x, y;
+} Plot;
+
+ChartLine *chart_add_line(Chart *chart, const char *name, const char *suffix, const char *pen,
+                          ChartShape shape)
+{
+    ChartLine *line = &chart->lines[chart->line_count++];
+    *line = (ChartLine){.pen = pen, .shape = shape};
+    snprintf(line->label, sizeof line->label, "%s%s", name, suffix);
+    return line;
+}
+
+void chart_add_point(ChartLine *line, ChartPoint point)
+{
+    line->points = memory_grow(line->points, &line->capacity, line->count + 1, sizeof point);
+    line->points[line->count++] = point;
+}
+
+static void drop_empty_lines(Chart *chart)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < chart->line_count; i++) {
+        ChartLine line = chart->lines[i];
+        bool has_value = false;
+        for (size_t at = 0; at < line.count; at++)
+            has_value |= line.shape == SHAPE_BANDS || !isnan(line.points[at].y);
+        if (has_value)
+            chart->lines[kept++] = line;
+        else
+            free(line.points);
+    }
+    chart->line_count = kept;
+}
+
+/* False if there is no value. */
+static bool fit_axes(Plot *plot)
+{
+    const Chart *chart = plot->chart;
+    double least_x = INFINITY, most_x = chart->x_end, least_y = INFINITY, most_y = NAN;
+    for (const ChartLine *line = chart->lines; line < chart->lines + chart->line_count; line++) {
+        for (size_t i = 0; i < line->count && line->shape != SHAPE_BANDS; i++) {
+            least_x = fmin(least_x, line->points[i].x);
+            most_x = fmax(most_x, line->points[i].x);
+            if (line->points[i].y > 0) /* a server's latency of 0 is no cause for a log scale */
+                least_y = fmin(least_y, line->points[i].y);
+            most_y = fmax(most_y, line->points[i].y);
+        }
+    }
+    if (isnan(most_y))
+        return false;
+    plot->x = axis_fit(chart->x_kind, least_x, most_x);
+    plot->y = axis_fit(chart->y_kind, least_y, most_y);
+    return true;
+}
+
+/* ---- Lines ---- */
+
+static long plot_x(const Plot *plot, double x)
+{
+    return lround(PLOT_UNITS * axis_share(&plot->x, x));
+}
+
+static long plot_y(const Plot *plot, double y)
+{
+    return lround(PLOT_UNITS * (1 - axis_share(&plot->y, y)));
+}
+
+static bool has_steps(const ChartLine *line)
+{
+    return line->shape == SHAPE_STEPS || line->shape == SHAPE_AREA;
+}
+
+/* Whether the line runs on from the point before this one. */
+static bool is_joined(const ChartLine *line, size_t index)
+{
+    if (index == 0 || index == line->count)
+        return false;
+    const ChartPoint *point = &line->points[index], *before = point - 1;
+    return !isnan(before->y) && !isnan(point->y) && (!has_steps(line) || before->x_end >= point->x);
+}
+
+static void trace_steps(const Plot *plot, const ChartLine *line, bool is_closed)
+{
+    for (size_t i = 0; i < line->count; i++) {
+        const ChartPoint *point = &line->points[i];
+        if (isnan(point->y))
+            continue;
+        if (!is_joined(line, i))
+            buffer_printf(plot->out, "M%ld %ld", plot_x(plot, point->x),
+                          is_closed ? PLOT_UNITS : plot_y(plot, point->y));
+        buffer_printf(plot->out, "V%ldH%ld", plot_y(plot, point->y), plot_x(plot, point->x_end));
+        if (is_closed && !is_joined(line, i + 1))
+            buffer_printf(plot->out, "V%dZ", PLOT_UNITS);
+    }
+}
+
+/* A stroke without length shows a lone point. */
+static void trace_curve(const Plot *plot, const ChartLine *line)
+{
+    for (size_t i = 0; i < line->count; i++)
+        if (!isnan(line->points[i].y))
+            buffer_printf(plot->out, is_joined(line, i) ? "L%ld %ld" : "M%ld %ldh0",
+                          plot_x(plot, line->points[i].x), plot_y(plot, line->points[i].y));
+}
+
+static void draw_backdrop(const Plot *plot, const ChartLine *line)
+{
+    if (line->shape != SHAPE_AREA && line->shape != SHAPE_BANDS)
+        return;
+    buffer_printf(plot->out, "<path class=\"%s %s\" d=\"",
+                  line->shape == SHAPE_AREA ? "area" : "band", line->pen);
+    if (line->shape == SHAPE_AREA)
+        trace_steps(plot, line, true);
+    for (size_t i = 0; i < line->count && line->shape == SHAPE_BANDS; i++)
+        buffer_printf(plot->out, "M%ld 0V%dH%ldV0Z", plot_x(plot, line->points[i].x), PLOT_UNITS,
+                      plot_x(plot, line->points[i].x_end));
+    buffer_printf(plot->out, "\"/>\n");
+}
+
+static void draw_line(const Plot *plot, const ChartLine *line)
+{
+    if (line->shape == SHAPE_BANDS)
+        return;
+    buffer_printf(plot->out, "<path class=\"line %s\" d=\"", line->pen);
+    if (has_steps(line))
+        trace_steps(plot, line, false);
+    else
+        trace_curve(plot, line);
+    buffer_printf(plot->out, "\"/>\n");
+}
+
+static void draw_dots(const Plot *plot, const ChartLine *line)
+{
+    for (size_t i = 0; i < line->count && line->shape == SHAPE_DOTS; i++) {
+        const ChartPoint *point = &line->points[i];
+        if (!isnan(point->y))
+            buffer_printf(
+                plot->out, "<circle class=\"%s%s\" cx=\"%.2f%%\" cy=\"%.2f%%\" r=\"3.5\"/>",
+                line->pen, point->is_hollow ? " hollow" : "", 100 * axis_share(&plot->x, point->x),
+                100 - 100 * axis_share(&plot->y, point->y));
+    }
+}
+
+/* ---- Values on hover ---- */
+
+/* Of the points that are left, given how many of each line's are done; NULL after the last. */
+static const ChartPoint *leftmost(const Chart *chart, const size_t *done)
+{
+    const ChartPoint *found = NULL;
+    for (size_t i = 0; i < chart->line_count; i++) {
+        const ChartLine *line = &chart->lines[i];
+        if (line->shape == SHAPE_BANDS || done[i] == line->count)
+            continue;
+        const ChartPoint *point = &line->points[done[i]];
+        if (!found || point->x < found->x || (point->x == found->x && point->x_end > found->x_end))
+            found = point;
+    }
+    return found;
+}
+
+/* A heading, then a row for each point there. The page's script splits them at the tab. */
+static void describe_column(Buffer *out, const Chart *chart, ChartPoint place, size_t *done)
+{
+    buffer_printf(out, "%s", axis_figure(chart->x_kind, place.x).text);
+    if (chart->x_kind == AXIS_SECONDS)
+        buffer_printf(out, " to %s", axis_figure(chart->x_kind, place.x_end).text);
+    for (size_t i = 0; i < chart->line_count; i++) {
+        const ChartLine *line = &chart->lines[i];
+        for (; line->shape != SHAPE_BANDS && done[i] < line->count &&
+               line->points[done[i]].x <= place.x;
+             done[i]++) {
+            double value = line->points[done[i]].y;
+            buffer_put_u8(out, '\n');
+            html_text(out, bytes_of(line->label));
+            buffer_printf(out, "\t%s",
+                          isnan(value) ? "none" : axis_figure(chart->y_kind, value).text);
+        }
+    }
+}
+
+static void draw_columns(const Plot *plot)
+{
+    const Chart *chart = plot->chart;
+    size_t done[MAX_CHART_LINES] = {0};
+    long left = 0, right;
+    for (const ChartPoint *point = leftmost(chart, done), *next; point; point = next) {
+        Buffer text = {0};
+        describe_column(&text, chart, *point, done);
+        next = leftmost(chart, done);
+        if (chart->x_kind == AXIS_SECONDS) {
+            left = plot_x(plot, point->x);
+            right = plot_x(plot, point->x_end);
+        } else {
+            right = next ? (plot_x(plot, point->x) + plot_x(plot, next->x)) / 2 : PLOT_UNITS;
+        }
+        buffer_printf(plot->out,
+                      "<rect x=\"%ld\" width=\"%ld\" height=\"%d\"><title>%s</title></rect>\n",
+                      left, right - left, PLOT_UNITS, buffer_text(&text));
+        buffer_free(&text);
+        left = right;
+    }
+}
+
+/* ---- The figure ---- */
+
+static void draw_caption(const Plot *plot)
+{
+    const Chart *chart = plot->chart;
+    Buffer *out = plot->out;
+    buffer_printf(out,
+                  "<figcaption><h3>%s</h3><span class=\"unit\">%s%s</span><ul class=\"legend\">",
+                  chart->title, chart->unit, plot->y.is_logarithmic ? ", log scale" : "");
+    for (const ChartLine *line = chart->lines; line < chart->lines + chart->line_count; line++) {
+        buffer_printf(out, "<li><i class=\"swatch %s%s\"></i>", line->pen,
+                      line->shape == SHAPE_BANDS ? " band" : "");
+        html_text(out, bytes_of(line->label));
+        buffer_printf(out, "</li>");
+    }
+    if (chart->hollow_label)
+        buffer_printf(out, "<li><i class=\"swatch hollow\"></i>%s</li>", chart->hollow_label);
+    buffer_printf(out, "</ul></figcaption>\n");
+}
+
+static void draw_each(const Plot *plot, void (*draw)(const Plot *, const ChartLine *))
+{
+    for (size_t i = plot->chart->line_count; i-- > 0;) /* the first ends up on top */
+        draw(plot, &plot->chart->lines[i]);
+}
+
+static void open_stretched(Buffer *out, const char *classes)
+{
+    buffer_printf(out, "<svg class=\"%s\" viewBox=\"0 0 %d %d\" preserveAspectRatio=\"none\">\n",
+                  classes, PLOT_UNITS, PLOT_UNITS);
+}
+
+static void draw_figure(const Plot *plot)
+{
+    Buffer *out = plot->out;
+    buffer_printf(out, "<figure class=\"card %s%s\">", plot->chart->classes,
+                  plot->x.kind == AXIS_SECONDS ? "" : " named");
+    draw_caption(plot);
+    buffer_printf(out, "<div class=\"plot\"><svg role=\"img\" aria-label=\"%s\">",
+                  plot->chart->title);
+    axis_draw_horizontal(out, &plot->x);
+    axis_draw_vertical(out, &plot->y);
+    open_stretched(out, "lines");
+    draw_each(plot, draw_backdrop);
+    draw_each(plot, draw_line);
+    buffer_printf(out, "</svg>");
+    draw_each(plot, draw_dots);
+    open_stretched(out, "columns");
+    draw_columns(plot);
+    buffer_printf(out, "</svg></svg></div></figure>\n");
+}
+
+void chart_finish(Chart *chart, Buffer *out)
+{
+    drop_empty_lines(chart);
+    Plot plot = {.out = out, .chart = chart};
+    if (fit_axes(&plot))
+        draw_figure(&plot);
+    for (size_t i = 0; i < chart->line_count; i++)
+        free(chart->lines[i].points);
+}
