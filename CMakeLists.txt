@@ -36,14 +36,16 @@ target_link_libraries(core PUBLIC PkgConfig::LIBRARIES BZip2::BZip2 Threads::Thr
 add_executable(keeper-bench src/cli/main.c)
 target_link_libraries(keeper-bench PRIVATE core)
 
+set(WARNINGS -Wall -Wextra -Wshadow $<$<BOOL:${WERROR}>:-Werror>)
 foreach(target core keeper-bench)
-  target_compile_options(${target} PRIVATE -Wall -Wextra -Wshadow $<$<BOOL:${WERROR}>:-Werror>)
+  target_compile_options(${target} PRIVATE ${WARNINGS})
 endforeach()
 if(HAS_LTO)
   set(CMAKE_INTERPROCEDURAL_OPTIMIZATION ON)
   set_target_properties(core keeper-bench PROPERTIES INTERPROCEDURAL_OPTIMIZATION ON)
 endif()
 
+add_subdirectory(packaging)
 add_subdirectory(bench EXCLUDE_FROM_ALL)
 add_subdirectory(tests EXCLUDE_FROM_ALL)
 add_subdirectory(tests/fuzz EXCLUDE_FROM_ALL)

@@ -1,6 +1,8 @@
 # The front door. CMake does the building.
 #
 #   make          build build/keeper-bench; installs nothing
+#   make install  install under PREFIX (/usr/local); DESTDIR stages it elsewhere
+#   make package  build a Debian package in PACKAGE_DIR (build), in the name of MAINTAINER
 #   make demo     benchmark a temporary ZooKeeper
 #   make test     run all tests, also under the sanitizers
 #   make bench    measure this program's own cost beside other clients
@@ -9,6 +11,9 @@
 #   make lint     check formatting, static analysis, warnings and types
 #   make format   reformat the C files
 
+PREFIX ?= /usr/local
+PACKAGE_DIR ?= build
+MAINTAINER ?= keeper-bench project <packages@keeper-bench.invalid>
 PYTHON ?= /usr/bin/python3
 FUZZ_SECONDS ?= 60
 JOBS ?= $(shell nproc)
@@ -17,7 +22,13 @@ export PYTHONDONTWRITEBYTECODE = 1
 
 MEMORY_SANITIZERS = address,undefined
 FUZZ_SANITIZERS = fuzzer-no-link,$(MEMORY_SANITIZERS)
-C_FILES = $(shell find src tests bench -name '*.[ch]')
+C_FILES = $(shell find src tests bench packaging -name '*.[ch]')
+SHELL_FILES = .ci/run $(wildcard scripts/*.sh deploy/*.sh deploy/*.sbatch packaging/*.bash.in)
+LINT_OPTIONS = -DWERROR=ON -DCMAKE_BUILD_TYPE=RelWithDebInfo
+
+# Under sudo, build as the folder's owner, or that user's next build would meet root's files.
+AS_OWNER = $(shell folder=$(firstword $(wildcard build) .); [ "$$(id -u)" != 0 ] || \
+	[ -O $$folder ] || stat -c 'setpriv --reuid=%u --regid=%g --clear-groups' $$folder)
 
 # $(call build,FOLDER,CMAKE OPTIONS,TARGETS)
 build = cmake -S . -B $(1) $(2) --log-level=WARNING >/dev/null && \
@@ -28,11 +39,23 @@ check = $(call build,$(1),$(2),test-programs) && \
 	ctest --test-dir $(1)/tests --output-on-failure --no-tests=error -j $(JOBS) && \
 	$(PYTHON) -m pytest -q --build-dir=$(1) $(3)
 
-.PHONY: all demo test test-clickhouse fuzz bench lint format clean
+.PHONY: all install package demo test test-clickhouse fuzz bench lint format clean
 
 all:
 	@scripts/packages.sh check build
-	@$(call build,build,,keeper-bench)
+	@$(call build,build,,all)
+
+# Installing from the subfolder keeps CMake from writing a manifest into build/.
+install:
+	@$(AS_OWNER) $(MAKE) all
+	@umask 022 && DESTDIR="$(DESTDIR)" cmake --install build/packaging --prefix "$(PREFIX)" --strip
+
+package:
+	@scripts/packages.sh install build package
+	@$(call build,build,,all)
+	@umask 022 && cpack --config build/CPackConfig.cmake -B "$(PACKAGE_DIR)" \
+		-D CPACK_PACKAGE_CONTACT="$(MAINTAINER)"
+	@rm -rf "$(PACKAGE_DIR)/_CPack_Packages"
 
 demo:
 	@scripts/packages.sh install build demo
@@ -40,7 +63,7 @@ demo:
 	@$(PYTHON) scripts/demo.py
 
 test:
-	@scripts/packages.sh install build demo test
+	@scripts/packages.sh install build demo package test
 	@$(call check,build,,)
 	@$(call check,build/asan,-DSANITIZE=$(MEMORY_SANITIZERS),)
 	@$(call check,build/tsan,-DSANITIZE=thread,-m threaded)
@@ -67,8 +90,10 @@ bench:
 lint:
 	@scripts/packages.sh install build lint
 	@clang-format --dry-run -Werror $(C_FILES)
-	@$(call build,build/lint,-DWERROR=ON -DCMAKE_BUILD_TYPE=RelWithDebInfo,keeper-bench)
+	@CC=gcc $(call build,build/lint,$(LINT_OPTIONS),all)
+	@CC=clang $(call build,build/lint-clang,$(LINT_OPTIONS),all)
 	@printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -P $(JOBS) -n 4 clang-tidy --quiet -p build/lint
+	shellcheck $(SHELL_FILES)
 	$(PYTHON) -m flake8
 	$(PYTHON) -m mypy
 

@@ -10,12 +10,14 @@ packages_of() {
     build) echo gcc libc6-dev make cmake pkgconf libevent-dev libssl-dev libyaml-dev \
         libexpat1-dev libjson-c-dev zlib1g-dev liblz4-dev libzstd-dev liblzma-dev libbz2-dev \
         libbrotli-dev libsnappy-dev uthash-dev libxxhash-dev ;;
+    package) echo dpkg-dev file ;;
     demo) echo python3 zookeeper default-jre-headless ;;
     test) echo libcmocka-dev python3-pytest python3-kazoo python3-yaml python3-lz4 openssl \
-        libhdrhistogram-java default-jdk-headless openmpi-bin ;;
+        libhdrhistogram-java default-jdk-headless openmpi-bin man-db ;;
     fuzz) echo clang libclang-rt-dev ;;
     bench) echo libzookeeper-mt-dev util-linux openssl ;;
-    lint) echo clang-format clang-tidy flake8 mypy libcmocka-dev libzookeeper-mt-dev ;;
+    lint) echo clang clang-format clang-tidy shellcheck flake8 mypy libcmocka-dev \
+        libzookeeper-mt-dev ;;
     *) echo "packages.sh: unknown group '$1'" >&2 && exit 2 ;;
     esac
 }
