@@ -50,15 +50,15 @@ static void add_one_result(Buffer *out, const Result *result)
                       &result->tally.service_time);
     trace_percentiles(chart_add_line(&chart, "Watch delay", "", "c3 dashed", SHAPE_CURVE),
                       &result->tally.watch_delay);
-    chart_finish(&chart, out);
+    chart_finish(out, &chart, 1);
 }
 
-static void add_overlay(Buffer *out, const HtmlPage *page, const char *title, unsigned kinds)
+static Chart overlay(const HtmlPage *page, const char *title, unsigned kinds)
 {
     Chart chart = percentile_chart(title);
     for (size_t i = 0; i < page->count; i++)
         add_curve(&chart, page->labels[i].text, html_pen(i), html_page_result(page, i), kinds);
-    chart_finish(&chart, out);
+    return chart;
 }
 
 void html_add_percentiles(Buffer *out, const HtmlPage *page)
@@ -66,8 +66,9 @@ void html_add_percentiles(Buffer *out, const HtmlPage *page)
     if (page->count == 1) {
         add_one_result(out, html_page_result(page, 0));
     } else {
-        add_overlay(out, page, "Read latency by percentile", READ_KINDS);
-        add_overlay(out, page, "Write latency by percentile", WRITE_KINDS);
+        Chart pair[] = {overlay(page, "Read latency by percentile", READ_KINDS),
+                        overlay(page, "Write latency by percentile", WRITE_KINDS)};
+        chart_finish(out, pair, COUNT_OF(pair));
     }
     html_page_add_tables(out, page, "Percentiles", "", summary_percentiles);
     html_page_add_tables(out, page, "Counts", "", summary_counts);
@@ -136,7 +137,7 @@ void html_add_search(Buffer *out, const HtmlPage *page)
         mark_best(&latency, search);
         mark_best(&rate, search);
     }
-    chart_finish(&latency, out);
-    chart_finish(&rate, out);
+    chart_finish(out, &latency, 1);
+    chart_finish(out, &rate, 1);
     html_page_add_tables(out, page, "Steps", "wide", summary_search);
 }

@@ -79,7 +79,7 @@ static void add_row(Buffer *out, const Table *table, size_t row, const char *pen
     buffer_printf(out, "</tr>\n");
 }
 
-void html_finish_table(Buffer *out, Table *table, size_t max_rows, bool has_pens)
+void html_table(Buffer *out, const Table *table, size_t max_rows, bool has_pens)
 {
     size_t rows = table_row_count(table);
     buffer_printf(out, "<div class=\"scroll\"><table><thead>");
@@ -91,7 +91,6 @@ void html_finish_table(Buffer *out, Table *table, size_t max_rows, bool has_pens
     if (rows > max_rows)
         buffer_printf(out, "<p class=\"note\">The JSON has %s more rows.</p>\n",
                       units_count(rows - max_rows).text);
-    table_free(table);
 }
 
 static size_t character_start(const char *text, size_t at)

@@ -19,8 +19,8 @@ void html_swatch(Buffer *out, const char *pen);
 enum { PEN_COUNT = 12 };
 const char *html_pen(size_t index);
 
-/* Appends it and frees it. With `has_pens`, each row starts with the swatch of its own pen. */
-void html_finish_table(Buffer *out, Table *table, size_t max_rows, bool has_pens);
+/* With `has_pens`, each row starts with the swatch of its own pen. */
+void html_table(Buffer *out, const Table *table, size_t max_rows, bool has_pens);
 
 /* A name that fits a legend. It is not yet safe to print. */
 typedef struct {

@@ -97,19 +97,22 @@ void html_page_open_card(Buffer *out, const HtmlPage *page, size_t index, const 
     buffer_printf(out, "</header>\n");
 }
 
+void html_page_add_table(Buffer *out, const HtmlPage *page, size_t index, const char *title,
+                         const char *classes, Table table)
+{
+    if (table_row_count(&table)) {
+        html_page_open_card(out, page, index, title, classes);
+        html_table(out, &table, MAX_TABLE_ROWS / page->count, false);
+        buffer_printf(out, "</div>\n");
+    }
+    table_free(&table);
+}
+
 void html_page_add_tables(Buffer *out, const HtmlPage *page, const char *title, const char *classes,
                           Table (*make)(const Result *))
 {
-    for (size_t i = 0; i < page->count; i++) {
-        Table table = make(html_page_result(page, i));
-        if (table_row_count(&table) == 0) {
-            table_free(&table);
-            continue;
-        }
-        html_page_open_card(out, page, i, title, classes);
-        html_finish_table(out, &table, MAX_TABLE_ROWS / page->count, false);
-        buffer_printf(out, "</div>\n");
-    }
+    for (size_t i = 0; i < page->count; i++)
+        html_page_add_table(out, page, i, title, classes, make(html_page_result(page, i)));
 }
 
 /* ---- Charts over time ---- */
@@ -138,7 +141,7 @@ ChartPoint html_page_span(const Timeline *timeline, size_t index)
         .x = clock_seconds(interval->start_ns), .x_end = clock_seconds(end_ns), .y = NAN};
 }
 
-void html_page_finish_time_chart(Buffer *out, const HtmlPage *page, Chart *chart)
+void html_page_mark_outages(const HtmlPage *page, Chart *chart)
 {
     for (size_t i = 0; i < page->count; i++) {
         const OutageLog *log = &html_page_result(page, i)->outages;
@@ -152,5 +155,4 @@ void html_page_finish_time_chart(Buffer *out, const HtmlPage *page, Chart *chart
                                    .x_end = clock_seconds(outage->start_ns + outage->duration_ns)});
         }
     }
-    chart_finish(chart, out);
 }

@@ -25,7 +25,11 @@ static inline const Result *html_page_result(const HtmlPage *page, size_t index)
 void html_page_open_card(Buffer *out, const HtmlPage *page, size_t index, const char *title,
                          const char *classes);
 
-/* A card for each result whose table has rows. */
+/* A card with the table, unless it has no rows. Frees the table. */
+void html_page_add_table(Buffer *out, const HtmlPage *page, size_t index, const char *title,
+                         const char *classes, Table table);
+
+/* The same for each result. */
 void html_page_add_tables(Buffer *out, const HtmlPage *page, const char *title, const char *classes,
                           Table (*make)(const Result *));
 
@@ -37,5 +41,5 @@ Chart html_page_time_chart(const HtmlPage *page, const char *title, const char *
 /* The stretch of time that an interval covers, as a point without a value. */
 ChartPoint html_page_span(const Timeline *timeline, size_t index);
 
-/* Marks the outages on it, and then does as chart_finish. */
-void html_page_finish_time_chart(Buffer *out, const HtmlPage *page, Chart *chart);
+/* After its lines, so that the legend names them first. */
+void html_page_mark_outages(const HtmlPage *page, Chart *chart);

@@ -158,7 +158,8 @@ static void add_metric(Buffer *out, const HtmlPage *page, const Shown *shown, Se
     for (size_t i = 0; page->count > 1 && i < page->count; i++)
         trace_metric(chart_add_line(&chart, page->labels[i].text, "", html_pen(i), SHAPE_STEPS),
                      &page->timelines[i], ALL_ENDPOINTS, metric);
-    html_page_finish_time_chart(out, page, &chart);
+    html_page_mark_outages(page, &chart);
+    chart_finish(out, &chart, 1);
 }
 
 void html_add_servers(Buffer *out, const HtmlPage *page)

@@ -78,16 +78,19 @@ static void add_throughput(Buffer *out, const HtmlPage *page)
                                      OFFERED_PENS[i % COUNT_OF(OFFERED_PENS)], SHAPE_STEPS),
                       &page->timelines[i], offered);
     } else {
-        if (result_is_open_loop(html_page_result(page, 0)))
+        bool is_open_loop = result_is_open_loop(html_page_result(page, 0));
+        if (is_open_loop)
             trace(chart_add_line(&chart, "Offered", "", "ink dotted", SHAPE_STEPS), timeline,
                   offered);
-        trace(chart_add_line(&chart, "Achieved", "", "c0", SHAPE_AREA), timeline, achieved);
+        trace(chart_add_line(&chart, is_open_loop ? "Achieved" : "Total", "", "c0", SHAPE_AREA),
+              timeline, achieved);
         for (size_t i = 0; i < CLASS_COUNT && has_both_classes(timeline); i++)
             trace(chart_add_line(&chart, i == CLASS_READ ? "Reads" : "Writes", "",
                                  i == CLASS_READ ? "c2 thin" : "c1 thin", SHAPE_STEPS),
                   timeline, (Pick){PICK_RATE, CLASS_KINDS[i], 0});
     }
-    html_page_finish_time_chart(out, page, &chart);
+    html_page_mark_outages(page, &chart);
+    chart_finish(out, &chart, 1);
 }
 
 static void add_errors(Buffer *out, const HtmlPage *page)
@@ -109,10 +112,11 @@ static void add_errors(Buffer *out, const HtmlPage *page)
         trace_each_result(&chart, page, errors);
     else
         trace(chart_add_line(&chart, "Errors", "", "bad", SHAPE_AREA), &page->timelines[0], errors);
-    html_page_finish_time_chart(out, page, &chart);
+    html_page_mark_outages(page, &chart);
+    chart_finish(out, &chart, 1);
 }
 
-static void add_latency(Buffer *out, const HtmlPage *page, const char *title, unsigned kinds)
+static Chart latency_chart(const HtmlPage *page, const char *title, unsigned kinds)
 {
     static const struct {
         const char *name, *pen;
@@ -123,7 +127,8 @@ static void add_latency(Buffer *out, const HtmlPage *page, const char *title, un
     for (size_t i = 0; i < COUNT_OF(LEVELS); i++)
         trace(chart_add_line(&chart, LEVELS[i].name, "", LEVELS[i].pen, SHAPE_STEPS),
               &page->timelines[0], (Pick){PICK_LATENCY, kinds, LEVELS[i].percent});
-    html_page_finish_time_chart(out, page, &chart);
+    html_page_mark_outages(page, &chart);
+    return chart;
 }
 
 static void add_level(Buffer *out, const HtmlPage *page, const char *title, double percent)
@@ -131,7 +136,8 @@ static void add_level(Buffer *out, const HtmlPage *page, const char *title, doub
     Chart chart =
         html_page_time_chart(page, title, "of successful requests", AXIS_LATENCY_MS, "wide");
     trace_each_result(&chart, page, (Pick){PICK_LATENCY, ALL_KINDS, percent});
-    html_page_finish_time_chart(out, page, &chart);
+    html_page_mark_outages(page, &chart);
+    chart_finish(out, &chart, 1);
 }
 
 static void add_reading_note(Buffer *out, const HtmlPage *page)
@@ -159,12 +165,14 @@ void html_add_timeline(Buffer *out, const HtmlPage *page)
         add_level(out, page, "Median latency", 50);
         add_level(out, page, "p99 latency", 99);
     } else {
-        add_latency(out, page, "Latency", ALL_KINDS);
+        Chart chart = latency_chart(page, "Latency", ALL_KINDS);
+        chart_finish(out, &chart, 1);
     }
     add_errors(out, page);
     if (page->count == 1 && has_both_classes(&page->timelines[0])) {
-        add_latency(out, page, "Read latency", READ_KINDS);
-        add_latency(out, page, "Write latency", WRITE_KINDS);
+        Chart pair[] = {latency_chart(page, "Read latency", READ_KINDS),
+                        latency_chart(page, "Write latency", WRITE_KINDS)};
+        chart_finish(out, pair, COUNT_OF(pair));
     }
     if (out->size > size_before)
         add_reading_note(out, page);

@@ -141,6 +141,7 @@ static void add_banner(Buffer *out, const HtmlPage *page, size_t index)
     Verdict verdict = verdict_of(result);
     char classes[32];
     snprintf(classes, sizeof classes, "verdict %s", html_tone_class(verdict.tone));
+    buffer_printf(out, "<div class=\"cards wide\">");
     html_page_open_card(out, page, index, verdict.word, classes);
     add_sentences(out, result, "", describe_ending);
     add_sentences(out, result, "note", describe_step_shown);
@@ -150,6 +151,8 @@ static void add_banner(Buffer *out, const HtmlPage *page, size_t index)
     add_sentences(out, result, "caution", describe_mismatches);
     add_sentences(out, result, "caution", findings_describe_overload);
     add_sentences(out, result, "caution", findings_describe_saturation);
+    buffer_printf(out, "</div>\n");
+    html_page_add_table(out, page, index, "Thresholds", "", summary_thresholds(result));
     buffer_printf(out, "</div>\n");
 }
 
@@ -217,7 +220,8 @@ static void add_side_by_side(Buffer *out, const HtmlPage *page)
                          units_count(headline.failed).text);
     }
     buffer_printf(out, "<div class=\"card wide\"><header><h3>Side by side</h3></header>");
-    html_finish_table(out, &table, page->count, true);
+    html_table(out, &table, page->count, true);
+    table_free(&table);
     buffer_printf(out, "</div>\n");
 }
 
@@ -225,9 +229,9 @@ static void add_side_by_side(Buffer *out, const HtmlPage *page)
 static bool has_news(const Result *result)
 {
     Headline headline = headline_of(result);
-    return result->status != RUN_COMPLETED || result->search || result->shard.count ||
-           result->outages.count || headline.failed || headline.succeeded == 0 ||
-           result->pacing.unsent || result->strain.is_saturated ||
+    return result->status != RUN_COMPLETED || result->threshold_count || result->search ||
+           result->shard.count || result->outages.count || headline.failed ||
+           headline.succeeded == 0 || result->pacing.unsent || result->strain.is_saturated ||
            (result->replay && result->replay->unexpected);
 }
 
@@ -238,7 +242,6 @@ void html_add_verdict(Buffer *out, const HtmlPage *page)
     for (size_t i = 0; i < page->count; i++)
         if (page->count == 1 || has_news(html_page_result(page, i)))
             add_banner(out, page, i);
-    html_page_add_tables(out, page, "Thresholds", "", summary_thresholds);
     if (page->count == 1)
         add_tiles(out, html_page_result(page, 0));
 }

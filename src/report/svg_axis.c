@@ -96,8 +96,9 @@ Axis axis_fit(AxisKind kind, double least, double most)
 {
     if (kind == AXIS_PERCENTILE)
         return fit_percentiles(most);
-    least = fmax(least, SMALLEST_VALUE);
-    if ((kind == AXIS_LATENCY_MS || kind == AXIS_OFFERED_RATE) && most > LOGARITHMIC_RATIO * least)
+    /* A logarithmic axis has no place for zero, which a server may well report. */
+    if ((kind == AXIS_LATENCY_MS || kind == AXIS_OFFERED_RATE) && least >= SMALLEST_VALUE &&
+        most > LOGARITHMIC_RATIO * least)
         return fit_logarithmic(kind, least, most);
     return fit_linear(kind, most);
 }

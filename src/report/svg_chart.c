@@ -46,25 +46,20 @@ static void drop_empty_lines(Chart *chart)
     chart->line_count = kept;
 }
 
-/* False if there is no value. */
-static bool fit_axes(Plot *plot)
+/* NAN while there is no value. */
+typedef struct {
+    double least_x, most_x, least_y, most_y;
+} Extent;
+
+static void extend(Extent *extent, const Chart *chart)
 {
-    const Chart *chart = plot->chart;
-    double least_x = INFINITY, most_x = chart->x_end, least_y = INFINITY, most_y = NAN;
     for (const ChartLine *line = chart->lines; line < chart->lines + chart->line_count; line++) {
         for (size_t i = 0; i < line->count && line->shape != SHAPE_BANDS; i++) {
-            least_x = fmin(least_x, line->points[i].x);
-            most_x = fmax(most_x, line->points[i].x);
-            if (line->points[i].y > 0) /* a server's latency of 0 is no cause for a log scale */
-                least_y = fmin(least_y, line->points[i].y);
-            most_y = fmax(most_y, line->points[i].y);
+            ChartPoint point = line->points[i];
+            *extent = (Extent){fmin(extent->least_x, point.x), fmax(extent->most_x, point.x),
+                               fmin(extent->least_y, point.y), fmax(extent->most_y, point.y)};
         }
     }
-    if (isnan(most_y))
-        return false;
-    plot->x = axis_fit(chart->x_kind, least_x, most_x);
-    plot->y = axis_fit(chart->y_kind, least_y, most_y);
-    return true;
 }
 
 /* ---- Lines ---- */
@@ -267,12 +262,20 @@ static void draw_figure(const Plot *plot)
     buffer_printf(out, "</svg></svg></div></figure>\n");
 }
 
-void chart_finish(Chart *chart, Buffer *out)
+void chart_finish(Buffer *out, Chart *charts, size_t count)
 {
-    drop_empty_lines(chart);
-    Plot plot = {.out = out, .chart = chart};
-    if (fit_axes(&plot))
-        draw_figure(&plot);
-    for (size_t i = 0; i < chart->line_count; i++)
-        free(chart->lines[i].points);
+    Extent extent = {NAN, charts->x_end, NAN, NAN};
+    for (Chart *chart = charts; chart < charts + count; chart++) {
+        drop_empty_lines(chart);
+        extend(&extent, chart);
+    }
+    for (Chart *chart = charts; chart < charts + count; chart++) {
+        Extent own = {NAN, NAN, NAN, NAN};
+        extend(&own, chart);
+        if (!isnan(own.most_y))
+            draw_figure(&(Plot){out, chart, axis_fit(chart->x_kind, extent.least_x, extent.most_x),
+                                axis_fit(chart->y_kind, extent.least_y, extent.most_y)});
+        for (size_t i = 0; i < chart->line_count; i++)
+            free(chart->lines[i].points);
+    }
 }

@@ -47,5 +47,5 @@ ChartLine *chart_add_line(Chart *chart, const char *name, const char *suffix, co
                           ChartShape shape);
 void chart_add_point(ChartLine *line, ChartPoint point);
 
-/* Appends it unless it has no value at all, and frees it. */
-void chart_finish(Chart *chart, Buffer *out);
+/* Appends those that have a value, all on the same axes, and frees them. */
+void chart_finish(Buffer *out, Chart *charts, size_t count);
