@@ -27,6 +27,7 @@ struct Board {
     uint8_t *watched; /* its addresses are the contexts of the reads */
     Buffer notice;
     bool is_unsent, is_writing;
+    bool has_missed_news;
     bool owns_node, has_owned_node; /* in this session; in any */
 };
 
@@ -78,14 +79,20 @@ static void read_notice(Board *board, size_t shard)
     buffer_free(&scratch);
 }
 
+static void read_all(Board *board)
+{
+    board->has_missed_news = false;
+    for (size_t i = 0; i < board->settings.watched_count; i++)
+        read_notice(board, board->settings.first_watched + i);
+}
+
 static void on_ready(Session *session)
 {
     Board *board = session->owner;
     board->state.connected_ns = clock_now_ns();
     board->state.disconnected_ns = 0;
     write_notice(board);
-    for (size_t i = 0; i < board->settings.watched_count; i++)
-        read_notice(board, board->settings.first_watched + i);
+    read_all(board);
 }
 
 /* After a failure the next tick tries again. */
@@ -112,7 +119,9 @@ static void on_reply(Session *session, const Reply *reply, int64_t now_ns)
         board->state.refusal = code;
     if (reply->context == board) {
         take_write_result(board, code);
-    } else if (reply->context && is_answer) {
+    } else if (!is_answer) {
+        board->has_missed_news = true;
+    } else if (reply->context) {
         Bytes text = reply_take_string(&(Cursor){.rest = reply->body});
         size_t shard =
             board->settings.first_watched + (size_t)((uint8_t *)reply->context - board->watched);
@@ -140,9 +149,9 @@ static void on_watch_event(Session *session, Bytes body, int64_t now_ns)
 static void on_lost(Session *session, bool was_ready, int64_t now_ns)
 {
     Board *board = session->owner;
-    if (!was_ready)
-        return;
-    board->state = (BoardState){.disconnected_ns = now_ns, .refusal = board->state.refusal};
+    if (was_ready)
+        board->state = (BoardState){.disconnected_ns = now_ns, .refusal = board->state.refusal};
+    error_set(&board->state.failure, "%s: %s", board->endpoint.label, session->failure);
     board->owns_node = false;
     board->is_unsent = board->notice.size > 0;
 }
@@ -157,6 +166,8 @@ static void connect_to_next(Board *board)
     /* A silent member must be left before it lets the session expire. */
     if (board->endpoint.operation_timeout_ms > MAX_SESSION_TIMEOUT_MS / 2)
         board->endpoint.operation_timeout_ms = MAX_SESSION_TIMEOUT_MS / 2;
+    if (board->endpoint.connection_timeout_ms > MAX_SESSION_TIMEOUT_MS / 2)
+        board->endpoint.connection_timeout_ms = MAX_SESSION_TIMEOUT_MS / 2;
     session_init(&board->session, &board->pool->loop, &board->endpoint);
     session_set_handler(&board->session, &HANDLER, board);
     session_open(&board->session, 0, true);
@@ -171,6 +182,8 @@ static void on_timer(evutil_socket_t fd, short what, void *context)
         connect_to_next(board);
     }
     write_notice(board);
+    if (board->has_missed_news && board->session.state == SESSION_READY)
+        read_all(board);
     board->settings.on_tick(board->settings.context);
 }
 

@@ -27,6 +27,7 @@ typedef struct {
     bool is_posted;          /* the server has the last notice */
     bool is_taken;           /* another session has our node; the board keeps trying */
     int32_t refusal;         /* an error code that makes it give up, or ZOK */
+    Error failure;           /* the last reason for having no session; may be empty */
 } BoardState;
 
 /* All its work is done as the pool's loop turns. Close it before the pool. */

@@ -66,6 +66,18 @@ static void read_shard(Job *job)
     job->polls_servers &= launch->shard.index == 0;
 }
 
+/* Otherwise a gate would pass for ever. */
+static void require_result_for_merge(const Job *job)
+{
+    if (!job->flags.launch.is_shard || job->output.path || job->output.to_stdout)
+        return;
+    CONFIG_EACH_CHILD (node, job->config->root)
+        if (config_name_starts_with(node, "threshold"))
+            config_reject(
+                node,
+                "'keeper-bench merge' judges the thresholds of shards, so each needs --output");
+}
+
 static WorkloadUse workload_use(const Job *job)
 {
     if (job_is_replay(job))
@@ -94,6 +106,7 @@ bool job_read(Job *job, Config *config, RunFlags flags, Error *error)
         warn_of_open_loop_key(job, "max_in_flight");
     workload_read(&job->workload, config, &job->engine, workload_use(job));
     job->output = output_read(config);
+    require_result_for_merge(job);
     if (job_is_replay(job))
         read_replay(job);
     else

@@ -1,42 +1,23 @@
 #include "run/meeting.h"
 
-#include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "base/interrupt.h"
 #include "base/memory.h"
-#include "base/text.h"
 #include "run/board.h"
+#include "run/notice.h"
 
 /* A shard that has lost its session needs a moment to put its node back. */
 #define MAX_GRACE_NS (10 * NS_PER_SECOND)
 
-/* How long a shard that leaves early gives shard 0 to read why. */
-#define LAST_WORDS_NS (2 * NS_PER_SECOND)
-
 enum { MAX_NAMED_SHARDS = 10 };
-
-/* Only shard 0 posts SET_UP and CLEANING. It posts READY last, which starts the load. */
-typedef enum {
-    STAGE_ABSENT,
-    STAGE_ARRIVED,
-    STAGE_SET_UP,
-    STAGE_READY,
-    STAGE_DONE,
-    STAGE_CLEANING
-} Stage;
-
-typedef struct {
-    uint64_t stage, status, shard_count, token, seed, fingerprint;
-    Error reason; /* with RUN_FAILED */
-} Notice;
 
 typedef struct {
     Stage stage;
     RunStatus status;
     int64_t missing_ns; /* since when its node is gone; 0 while it is there */
     bool is_dead;
+    bool is_elsewhere; /* its node is there, but in a run that this process is not part of */
 } Peer;
 
 struct Meeting {
@@ -44,11 +25,10 @@ struct Meeting {
     Board *board;
     const Launch *launch;
     int64_t timeout_ns;
-    Terms terms;
+    bool has_given_seed;
     Notice own;
     Peer *peers; /* by shard */
     size_t first_peer, peer_end;
-    bool has_started;
     bool has_failure; /* then `own.reason` is another shard's, or the meeting's */
 };
 
@@ -61,32 +41,13 @@ static bool leads(const Meeting *meeting)
 
 static void post(Meeting *meeting, Stage stage)
 {
-    Notice *own = &meeting->own;
-    own->stage = stage;
+    meeting->own.stage = stage;
+    if (stage == STAGE_ABSENT)
+        return;
     Buffer text = {0};
-    buffer_printf(&text,
-                  "%" PRIu64 " %" PRIu64 " %" PRIu64 " %" PRIu64 " %" PRIu64 " %" PRIu64 " %s",
-                  own->stage, own->status, own->shard_count, own->token, own->seed,
-                  own->fingerprint, own->reason.text);
-    if (stage != STAGE_ABSENT)
-        board_post(meeting->board, buffer_bytes(&text));
+    notice_put(&text, &meeting->own);
+    board_post(meeting->board, buffer_bytes(&text));
     buffer_free(&text);
-}
-
-static bool parse_notice(Bytes text, Notice *notice)
-{
-    uint64_t *numbers[] = {&notice->stage, &notice->status, &notice->shard_count,
-                           &notice->token, &notice->seed,   &notice->fingerprint};
-    for (size_t i = 0; i < COUNT_OF(numbers); i++) {
-        Bytes word = text_split(&text, ' ');
-        char digits[24];
-        snprintf(digits, sizeof digits, "%.*s", BYTES_SHOWN(word));
-        if (!text_to_unsigned(digits, numbers[i]))
-            return false;
-    }
-    snprintf(notice->reason.text, sizeof notice->reason.text, "%.*s",
-             (int)(text.size < sizeof(Error) ? text.size : sizeof(Error)), text.data);
-    return notice->stage <= STAGE_CLEANING && notice->status < RUN_STATUS_COUNT;
 }
 
 /* The first failure stands. Shard 0 passes it on. */
@@ -101,24 +62,40 @@ static void stop_run(Meeting *meeting, RunStatus status, const Error *reason)
     post(meeting, meeting->own.stage);
 }
 
-static void join(Meeting *meeting, const Notice *leader)
+static void check_terms(Meeting *meeting, size_t shard, const Notice *other)
 {
-    Notice *own = &meeting->own;
-    const Terms *terms = &meeting->terms;
-    own->token = leader->token;
-    own->seed = leader->seed;
-    post(meeting, STAGE_ARRIVED);
-    if (leader->shard_count == own->shard_count && leader->fingerprint == own->fingerprint &&
-        (!terms->has_given_seed || terms->seed == leader->seed))
+    const char *difference = notice_difference(&meeting->own, other);
+    if (!difference)
         return;
     Error reason;
     error_set(&reason,
               "shard %zu has another %s than shard 0; start all with the same config and flags",
-              meeting->launch->shard.index,
-              leader->shard_count != own->shard_count   ? "number of shards"
-              : leader->fingerprint != own->fingerprint ? "workload or limit"
-                                                        : "seed");
+              shard, difference);
     stop_run(meeting, RUN_FAILED, &reason);
+}
+
+/* A killed run's node may invite too, so until the tree is there a later invitation replaces it. */
+static bool is_invitation(const Meeting *meeting, const Notice *notice)
+{
+    const Notice *own = &meeting->own;
+    return !leads(meeting) && own->status == RUN_COMPLETED &&
+           meeting->peers[0].stage < STAGE_SET_UP && notice->stage == STAGE_ARRIVED &&
+           notice->status == RUN_COMPLETED &&
+           (own->stage == STAGE_ABSENT || notice->token != own->token);
+}
+
+/* Shard 0 checks the terms of all that it watches. */
+static void join(Meeting *meeting, const Notice *leader)
+{
+    size_t shard = meeting->launch->shard.index;
+    if (shard >= leader->shard_count) {
+        check_terms(meeting, shard, leader);
+        return;
+    }
+    meeting->own.token = leader->token;
+    if (!meeting->has_given_seed)
+        meeting->own.seed = leader->seed;
+    post(meeting, STAGE_ARRIVED);
 }
 
 /* A node that a killed run of the same id has left counts as none. */
@@ -127,16 +104,18 @@ static void on_notice(void *context, size_t shard, const Bytes *text)
     Meeting *meeting = context;
     Peer *peer = &meeting->peers[shard];
     Notice notice;
-    bool is_valid = text && parse_notice(*text, &notice);
-    if (is_valid && meeting->own.stage == STAGE_ABSENT && notice.stage == STAGE_ARRIVED &&
-        notice.status == RUN_COMPLETED)
+    bool is_valid = text && notice_parse(*text, &notice);
+    if (is_valid && is_invitation(meeting, &notice))
         join(meeting, &notice);
     if (!is_valid || meeting->own.stage == STAGE_ABSENT || notice.token != meeting->own.token) {
+        peer->is_elsewhere = is_valid && notice.status == RUN_COMPLETED;
         if (peer->missing_ns == 0)
             peer->missing_ns = clock_now_ns();
         return;
     }
     *peer = (Peer){.stage = notice.stage, .status = notice.status};
+    if (leads(meeting))
+        check_terms(meeting, shard, &notice);
     stop_run(meeting, notice.status, &notice.reason);
 }
 
@@ -159,7 +138,7 @@ static void look_for_the_dead(void *context)
         Error reason;
         error_set(&reason, "shard %zu has died, or cannot reach the servers%s", shard,
                   shard == 0 ? "; its test data may be left" : "");
-        if (meeting->own.stage != STAGE_CLEANING && peer->stage != STAGE_CLEANING)
+        if (meeting->own.stage < STAGE_CLEANING && peer->stage < STAGE_CLEANING)
             stop_run(meeting, RUN_FAILED, &reason);
     }
 }
@@ -186,7 +165,9 @@ static bool turn(Meeting *meeting)
 {
     io_loop_turn(&meeting->pool->loop);
     const BoardState *board = board_state(meeting->board);
-    Error reason;
+    Error reason = {""};
+    if (interrupt_received() && meeting->own.stage == STAGE_DONE) /* others may still be loading */
+        stop_run(meeting, RUN_INTERRUPTED, &reason);
     int64_t limit_ns =
         meeting->own.status == RUN_COMPLETED ? meeting->timeout_ns : grace_ns(meeting);
     if (board->refusal != ZOK)
@@ -194,8 +175,9 @@ static bool turn(Meeting *meeting)
                   "shards meet through nodes directly below /, and the server answers %s (%s)",
                   error_code_name(board->refusal), error_code_meaning(board->refusal));
     else if (board->disconnected_ns && clock_now_ns() - board->disconnected_ns >= limit_ns)
-        error_set(&reason, "lost the other shards: no server has answered for %g s",
-                  clock_seconds(limit_ns));
+        error_set(&reason,
+                  "cannot reach the other shards: no server has taken their session for %g s%s%s",
+                  clock_seconds(limit_ns), board->failure.text[0] ? "; " : "", board->failure.text);
     else
         return true;
 
@@ -233,6 +215,11 @@ static void report_absence(Meeting *meeting)
         error_set(&reason,
                   "another process is shard %zu of run '%s'; give each run its own --run-id",
                   meeting->launch->shard.index, meeting->launch->run_id);
+    else if (meeting->peers[0].is_elsewhere)
+        error_set(&reason,
+                  "run '%s' is under way without this process: shard %zu is given twice, or an "
+                  "earlier run has this id; give each run its own --run-id",
+                  meeting->launch->run_id, meeting->launch->shard.index);
     else
         error_set(
             &reason,
@@ -252,9 +239,10 @@ bool meeting_gather(Meeting *meeting, Terms *terms)
     if (!await(meeting, STAGE_ARRIVED, clock_now_ns() + meeting->timeout_ns) &&
         !interrupt_received())
         report_absence(meeting);
+    bool have_met = leads(meeting) ? !interrupt_received() : await(meeting, STAGE_SET_UP, NEVER_NS);
     terms->token = meeting->own.token;
     terms->seed = meeting->own.seed;
-    return leads(meeting) ? !interrupt_received() : await(meeting, STAGE_SET_UP, NEVER_NS);
+    return have_met;
 }
 
 bool meeting_start_together(Meeting *meeting)
@@ -279,7 +267,6 @@ void meeting_report_end(Meeting *meeting, RunStatus status, const char *failure)
         error_set(&meeting->own.reason, "shard %zu failed: %s", meeting->launch->shard.index,
                   status == RUN_FAILED ? failure : "");
     }
-    meeting->has_started = meeting->own.stage == STAGE_READY;
     if (meeting->own.stage != STAGE_ABSENT)
         post(meeting, STAGE_DONE);
     io_loop_flush(&meeting->pool->loop);
@@ -294,30 +281,40 @@ static bool awaits_any(const Meeting *meeting, Stage stage)
     return false;
 }
 
-static bool is_anyone_left(const Meeting *meeting)
+/* Once all loads are over, a shard that is gone need not be waited for. */
+static void await_cleaning(Meeting *meeting)
 {
-    for (size_t shard = meeting->first_peer; shard < meeting->peer_end; shard++)
-        if (meeting->peers[shard].stage != STAGE_ABSENT && !meeting->peers[shard].missing_ns)
-            return true;
-    return false;
+    for (size_t shard = meeting->first_peer; shard < meeting->peer_end; shard++) {
+        const Peer *peer = &meeting->peers[shard];
+        while (peer->stage != STAGE_ABSENT && peer->stage < STAGE_CLEANED && !peer->missing_ns)
+            if (!turn(meeting))
+                return;
+    }
+}
+
+static bool takes_part(const Meeting *meeting)
+{
+    return meeting && meeting->own.stage != STAGE_ABSENT && !board_state(meeting->board)->is_taken;
 }
 
 void meeting_await_end(Meeting *meeting)
 {
-    if (!meeting || meeting->own.stage == STAGE_ABSENT || board_state(meeting->board)->is_taken)
+    if (!takes_part(meeting))
         return;
-    if (!leads(meeting)) {
-        /* Shard 0 may not even be watching one that never got ready. */
-        int64_t deadline_ns = meeting->has_started ? NEVER_NS : clock_now_ns() + LAST_WORDS_NS;
-        while (awaits_any(meeting, STAGE_CLEANING) && clock_now_ns() < deadline_ns && turn(meeting))
-            continue;
-        return;
+    while (awaits_any(meeting, leads(meeting) ? STAGE_DONE : STAGE_CLEANING) && turn(meeting))
+        continue;
+    if (leads(meeting)) {
+        post(meeting, STAGE_CLEANING);
+        await_cleaning(meeting);
     }
-    while (awaits_any(meeting, STAGE_DONE) && turn(meeting))
-        continue;
-    post(meeting, STAGE_CLEANING);
-    while (is_anyone_left(meeting) && turn(meeting))
-        continue;
+}
+
+void meeting_await_last_cleanup(Meeting *meeting)
+{
+    if (!takes_part(meeting) || leads(meeting))
+        return;
+    post(meeting, STAGE_CLEANED);
+    await_cleaning(meeting);
 }
 
 /* ---- Life cycle ---- */
@@ -331,7 +328,7 @@ Meeting *meeting_open(Pool *pool, const Launch *launch, Terms terms, int64_t tim
     *meeting = (Meeting){.pool = pool,
                          .launch = launch,
                          .timeout_ns = timeout_ns,
-                         .terms = terms,
+                         .has_given_seed = terms.has_given_seed,
                          .own = {.shard_count = shard.count,
                                  .token = terms.token,
                                  .seed = terms.seed,

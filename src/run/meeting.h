@@ -35,5 +35,11 @@ void meeting_report_end(Meeting *meeting, RunStatus status, const char *failure)
 /* Returns when this shard may clean up: all loads are over, and shard 0 goes last. */
 void meeting_await_end(Meeting *meeting);
 
+/*
+ * After this shard's clean-up: returns when shard 0 has ended its own. A launcher kills all tasks
+ * as soon as one exits with a failure.
+ */
+void meeting_await_last_cleanup(Meeting *meeting);
+
 /* Why the run has failed, if the cause is not this shard's own load. Else NULL. */
 const char *meeting_failure(const Meeting *meeting);

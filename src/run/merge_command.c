@@ -10,6 +10,8 @@
 #include "run/goals.h"
 #include "stats/merge.h"
 
+enum { MAX_QUIET_SKEW_MS = 1000 };
+
 static bool check_same_run(const SavedResult *saved, const SavedResult *first, Error *error)
 {
     const ShardResult *shard = &saved->result.shard, *other = &first->result.shard;
@@ -70,6 +72,22 @@ static bool store(const Result *merged, json_object *settings, const char *path,
     return ok;
 }
 
+/* Shard 0 starts all at once, but one may be frozen or cut off at that moment. */
+static void warn_of_skew(const Result *const *parts, size_t count)
+{
+    int64_t first_ms = INT64_MAX, last_ms = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (parts[i]->duration_ns == 0)
+            continue;
+        first_ms = parts[i]->timestamp_ms < first_ms ? parts[i]->timestamp_ms : first_ms;
+        last_ms = parts[i]->timestamp_ms > last_ms ? parts[i]->timestamp_ms : last_ms;
+    }
+    if (last_ms - first_ms > MAX_QUIET_SKEW_MS)
+        log_line("Warning: by their own clocks the shards started %.1f s apart. If those clocks "
+                 "agree, the loads did not fully overlap, and the merged rates are too high",
+                 (double)(last_ms - first_ms) / 1000);
+}
+
 static Outcome merge_sorted(const SavedResult **by_index, size_t count, const char *output_path,
                             Error *error)
 {
@@ -82,6 +100,7 @@ static Outcome merge_sorted(const SavedResult **by_index, size_t count, const ch
     Buffer report = {0};
     terminal_report(&report, terminal_of(STDERR_FILENO), &merged, false);
     log_block(&report);
+    warn_of_skew(parts, count);
     bool ok =
         store(&merged, by_index[0]->settings, output_path, error) &&
         (merged.status != RUN_FAILED || error_set(error, "the run failed: %s", merged.failure));

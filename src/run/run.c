@@ -63,13 +63,13 @@ static bool connect_all(Run *run, Error *error)
     return true;
 }
 
-/* All but shard 0 go on only once its tree is there, and their sessions can see it. */
+/* All but shard 0 go on only once its tree is there. The wait may have cost sessions. */
 static bool meet_shards(Run *run, Error *error)
 {
     Job *job = run->job;
     Workload *workload = &job->workload;
-    Terms terms = {run->result.shard.token, workload->seed, shard_job_fingerprint(job->config),
-                   workload->has_given_seed};
+    Terms terms = {run->result.shard.token, workload->seed,
+                   shard_job_fingerprint(job->config, &job->replay.plan), workload->has_given_seed};
     run->meeting = meeting_open(&run->pool, &job->flags.launch, terms, job->shard_timeout_ns);
     if (!run->meeting)
         return true;
@@ -79,7 +79,7 @@ static bool meet_shards(Run *run, Error *error)
     workload_adopt_seed(workload, job->config, terms.seed);
     run->result.seed = shard_seed(job->engine.shard, terms.seed);
     run->result.shard.token = terms.token;
-    return have_met && (job->engine.shard.index == 0 || pool_sync(&run->pool, error));
+    return have_met && pool_sync(&run->pool, error);
 }
 
 static bool create_test_data(Run *run, Session *session, Error *error)
@@ -262,6 +262,7 @@ static bool leave(Run *run, bool ok, Error *error)
         ok = error_set(error, "%s", meeting_failure(run->meeting));
     if (run->own_roots.count && !run->job->flags.no_cleanup)
         clean_up(run);
+    meeting_await_last_cleanup(run->meeting);
     phase_view_end(&run->pool);
     meeting_close(run->meeting);
     pool_free(&run->pool);

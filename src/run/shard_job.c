@@ -48,12 +48,13 @@ static uint64_t hash_node(const ConfigNode *node, uint64_t hash)
     return hash;
 }
 
-uint64_t shard_job_fingerprint(const Config *config)
+uint64_t shard_job_fingerprint(const Config *config, const ReplayPlan *plan)
 {
     static const char *const SHARED_PREFIXES[] = {"generator", "setup",          "rate",
                                                   "arrival",   "iterations",     "timelimit",
                                                   "replay",    "warmup_seconds", "threshold"};
-    uint64_t hash = 0;
+    uint64_t log[] = {plan->request_count, plan->session_count, (uint64_t)plan->span_us};
+    uint64_t hash = XXH3_64bits(log, sizeof log);
     for (size_t i = 0; i < COUNT_OF(SHARED_PREFIXES); i++)
         CONFIG_EACH_CHILD (node, config->root)
             if (config_name_starts_with(node, SHARED_PREFIXES[i]))
