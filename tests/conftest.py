@@ -7,13 +7,17 @@ import pytest
 
 pytest.register_assert_rewrite("harness")
 
-from harness import Bench, connect  # noqa: E402
+from harness import Bench, connect, forget_launcher  # noqa: E402
 from keeper_double import KeeperDouble  # noqa: E402
 from servers import NullServer, ZooKeeper  # noqa: E402
 
 
 def pytest_addoption(parser):
     parser.addoption("--build-dir", default="build", help="the CMake build folder to test")
+
+
+def pytest_configure():
+    forget_launcher()
 
 
 @pytest.fixture(scope="session")

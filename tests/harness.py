@@ -15,6 +15,7 @@ from kazoo.client import KazooClient
 CHECKOUT = Path(__file__).resolve().parent.parent
 DEADLINE_SECONDS = 60
 SANITIZER_EXIT_CODE = 86
+LAUNCHER_PREFIXES = ("OMPI_", "PMIX_", "SLURM_", "JOB_COMPLETION_INDEX", "KEEPER_BENCH_")
 SANITIZER_REPORT = re.compile(r"(ERROR|WARNING|FATAL|SUMMARY): \w+Sanitizer|: runtime error: ")
 
 
@@ -32,6 +33,12 @@ def connect(server):
     client = KazooClient(server.host, timeout=30)
     client.start(DEADLINE_SECONDS)
     return client
+
+
+def forget_launcher():
+    """If a launcher has started the tests, what they start must not become one of its shards."""
+    for name in [name for name in os.environ if name.startswith(LAUNCHER_PREFIXES)]:
+        del os.environ[name]
 
 
 def sanitizer_environment():
@@ -130,7 +137,8 @@ class Bench:
     """Runs the binary in `folder`.
 
     A config is a dict (written as YAML), text, bytes, the Path of an existing file, or None for
-    no --config flag. Further positional arguments are the command's words.
+    no --config flag. Further positional arguments are the command's words, and `launcher` those
+    that go before the binary.
     """
 
     def __init__(self, binary, folder, log_folder):
@@ -146,14 +154,14 @@ class Bench:
         path.write_bytes(content.encode() if isinstance(content, str) else content)
         return path
 
-    def start(self, config, *words, name="config.yaml", env=None, merge_streams=False):
+    def start(self, config, *words, name="config.yaml", env=None, merge_streams=False, launcher=()):
         if isinstance(config, Path):
             words = ("--config", config, *words)
         elif config is not None:
             self.write(name, config)
             words = ("--config", name, *words)
         process = Process(
-            [str(word) for word in (self.binary, *words)], self.folder,
+            [str(word) for word in (*launcher, self.binary, *words)], self.folder,
             self.log_folder / str(next(self.serial)), env or {}, merge_streams,
         )
         self.processes.append(process)
