@@ -21,7 +21,9 @@ install(FILES ${CMAKE_CURRENT_BINARY_DIR}/completion.bash
   DESTINATION share/bash-completion/completions RENAME keeper-bench)
 # Laid out as in the checkout, so that the links between the pages hold.
 install(FILES ../README.md ../LICENSE copyright DESTINATION ${DOC})
-install(DIRECTORY ../docs ../examples DESTINATION ${DOC})
+install(DIRECTORY ../docs ../examples ../deploy DESTINATION ${DOC}
+  PATTERN *.sh PERMISSIONS
+    OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
 
 set(CPACK_GENERATOR DEB)
 set(CPACK_STRIP_FILES ON)
