@@ -116,8 +116,10 @@ static Outcome run_command(Arguments *arguments, Error *error)
     if (arguments->command == COMMAND_COMPARE)
         return run_compare(arguments, error);
     if (arguments->command == COMMAND_MERGE)
-        return merge_results(arguments->operands.items, arguments->operands.count,
-                             arguments->values[OPTION_OUTPUT], error);
+        return merge_results((MergeRequest){arguments->operands.items, arguments->operands.count,
+                                            arguments->values[OPTION_OUTPUT],
+                                            arguments->values[OPTION_HTML]},
+                             error);
     if (arguments->command == COMMAND_REPORT)
         return show_results(arguments->operands.items, arguments->operands.count,
                             arguments->values[OPTION_HTML], error);

@@ -1,6 +1,6 @@
 #include "engine/dispatch.h"
 
-#include "engine/load_thread.h"
+#include "engine/seat.h"
 
 bool dispatch_begin(Dispatcher *thread, Flight *flight, int64_t now_ns)
 {

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "base/interrupt.h"
-#include "engine/load_thread.h"
+#include "engine/seat.h"
 
 #define SUPERVISION_STEP_NS (20 * NS_PER_MS)
 
@@ -101,7 +101,7 @@ static bool make_threads(Engine *engine, Error *error)
                               pool->endpoints->count, error))
             return false;
         for (size_t i = index; i < pool->session_count; i += thread_count)
-            load_thread_add_session(thread, &pool->sessions[i]);
+            seat_add(thread, &pool->sessions[i]);
     }
     deal_workers(engine);
     for (; engine->threads_started < thread_count; engine->threads_started++) {

@@ -67,12 +67,6 @@ bool load_thread_init(LoadThread *thread, Control *control, size_t max_sessions,
 /* Returns its sessions to `home`. */
 void load_thread_free(LoadThread *thread, IoLoop *home);
 
-/* Has the source fill a fresh flight, and sends it. False if that failed the run. */
-bool load_thread_issue(LoadThread *thread, Session *session, Flight *flight);
-
-void seat_leave_live(Seat *seat);
-
-void load_thread_add_session(LoadThread *thread, Session *session);
 void load_thread_add_worker(LoadThread *thread, Worker *worker);
 
 /* The thread's body. It waits for the control's `started`. */

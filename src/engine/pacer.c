@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "engine/load_thread.h"
+#include "engine/traffic.h"
 
 /* A backlog goes out in parts, so that replies are read and timed meanwhile. */
 enum { MAX_SENDS_PER_TURN = 1024 };
@@ -120,7 +120,7 @@ static bool send_arrival(LoadThread *thread, Arrival arrival, int64_t now_ns)
                        .next_idle = next};
     pacer->seat_choice += GOLDEN_STEP;
     Seat *seat = pacer->roomy[(__uint128_t)pacer->seat_choice * pacer->roomy_count >> 64];
-    if (!load_thread_issue(thread, seat->session, flight))
+    if (!traffic_issue(thread, seat->session, flight))
         return false;
     worker->idle = next;
     seat->in_flight++;

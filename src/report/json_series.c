@@ -227,7 +227,12 @@ Timeline json_timeline(JsonField document, size_t endpoint_count)
     while (timeline.doublings < MAX_DOUBLINGS && timeline_width_ns(&timeline) < width_ns)
         timeline.doublings++;
     JsonField list = json_optional(document, "intervals");
-    for (size_t i = 0; i < json_length(list, MAX_INTERVALS); i++)
+    int64_t covered_ns = 0;
+    for (size_t i = 0; i < json_length(list, MAX_INTERVALS); i++) {
         read_interval(&timeline, json_item(list, i), endpoint_count);
+        if (__builtin_add_overflow(covered_ns, timeline.items[timeline.count - 1].duration_ns,
+                                   &covered_ns))
+            json_reject(list, "covers more time than any run");
+    }
     return timeline;
 }

@@ -28,7 +28,7 @@ static Figure with_digits(int digits, double value, const char *unit)
     if (isnan(value))
         return NONE;
     Figure figure;
-    snprintf(figure.text, sizeof figure.text, "%.*g%s", digits, value, unit);
+    snprintf(figure.text, sizeof figure.text, "%.*g%.16s", digits, value, unit);
     return figure;
 }
 

@@ -3,11 +3,12 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "report/json_report.h"
+
 #include "report/log.h"
 #include "report/saved_result.h"
 #include "report/terminal_report.h"
 #include "run/goals.h"
+#include "run/output.h"
 #include "stats/merge.h"
 
 enum { MAX_QUIET_SKEW_MS = 1000 };
@@ -51,25 +52,13 @@ static bool sort_shards(const SavedResults *all, const SavedResult **by_index, E
     return true;
 }
 
-static bool check_output(const char *output_path, const SavedResults *all, Error *error)
+static bool check_outputs(MergeRequest request, Error *error)
 {
-    for (size_t i = 0; i < all->count; i++)
-        if (file_is_same(output_path, all->items[i].path))
-            return error_set(error, "%s is one of the shards; choose another name", output_path);
-    return strcmp(output_path, "-") == 0 || file_check_writable(output_path, error);
-}
-
-static bool store(const Result *merged, json_object *settings, const char *path, Error *error)
-{
-    Buffer document = {0};
-    json_report_write(&document, merged, json_object_get(settings));
-    bool is_stdout = strcmp(path, "-") == 0;
-    if (is_stdout)
-        buffer_put_u8(&document, '\n');
-    bool ok = is_stdout ? log_data(buffer_bytes(&document), error)
-                        : file_write_atomically(path, buffer_bytes(&document), error);
-    buffer_free(&document);
-    return ok;
+    const char *json = request.output_path, *html = request.html_path;
+    if (html && (strcmp(html, json) == 0 || file_is_same_target(html, json)))
+        return error_set(error, "--html: the JSON goes to %s too; choose another name", json);
+    return output_check_flag("--output", json, request.paths, request.count, error) &&
+           (!html || output_check_flag("--html", html, request.paths, request.count, error));
 }
 
 /* Shard 0 starts all at once, but one may be frozen or cut off at that moment. */
@@ -88,9 +77,9 @@ static void warn_of_skew(const Result *const *parts, size_t count)
                  (double)(last_ms - first_ms) / 1000);
 }
 
-static Outcome merge_sorted(const SavedResult **by_index, size_t count, const char *output_path,
-                            Error *error)
+static Outcome merge_sorted(const SavedResult **by_index, MergeRequest request, Error *error)
 {
+    size_t count = request.count;
     const Result *parts[MAX_SHARDS];
     for (size_t i = 0; i < count; i++)
         parts[i] = &by_index[i]->result;
@@ -101,8 +90,12 @@ static Outcome merge_sorted(const SavedResult **by_index, size_t count, const ch
     terminal_report(&report, terminal_of(STDERR_FILENO), &merged, false);
     log_block(&report);
     warn_of_skew(parts, count);
+    bool is_stdout = strcmp(request.output_path, "-") == 0;
+    Output output = {.path = is_stdout ? NULL : request.output_path,
+                     .to_stdout = is_stdout,
+                     .html_path = request.html_path};
     bool ok =
-        store(&merged, by_index[0]->settings, output_path, error) &&
+        output_write(&output, &merged, by_index[0]->settings, error) &&
         (merged.status != RUN_FAILED || error_set(error, "the run failed: %s", merged.failure));
     Outcome outcome = ok ? goals_outcome(&merged, error) : OUTCOME_FAILED;
     result_free(&merged);
@@ -110,14 +103,14 @@ static Outcome merge_sorted(const SavedResult **by_index, size_t count, const ch
     return outcome;
 }
 
-Outcome merge_results(const char *const *paths, size_t count, const char *output_path, Error *error)
+Outcome merge_results(MergeRequest request, Error *error)
 {
     SavedResults all;
     const SavedResult *by_index[MAX_SHARDS] = {0};
-    bool ok = saved_results_load(&all, paths, count, error) &&
+    bool ok = saved_results_load(&all, request.paths, request.count, error) &&
               saved_results_require_ours(&all, error) && sort_shards(&all, by_index, error) &&
-              check_output(output_path, &all, error);
-    Outcome outcome = ok ? merge_sorted(by_index, count, output_path, error) : OUTCOME_BAD_INPUT;
+              check_outputs(request, error);
+    Outcome outcome = ok ? merge_sorted(by_index, request, error) : OUTCOME_BAD_INPUT;
     saved_results_free(&all);
     return outcome;
 }

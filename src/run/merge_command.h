@@ -6,6 +6,11 @@
 #include "base/error.h"
 #include "run/outcome.h"
 
-/* `output_path` may be "-". It also prints the report, and judges the thresholds. */
-Outcome merge_results(const char *const *paths, size_t count, const char *output_path,
-                      Error *error);
+typedef struct {
+    const char *const *paths;
+    size_t count;
+    const char *output_path, *html_path; /* each may be "-"; the second may be NULL */
+} MergeRequest;
+
+/* It also prints the report, and judges the thresholds. */
+Outcome merge_results(MergeRequest request, Error *error);

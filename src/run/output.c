@@ -9,7 +9,6 @@
 #include "report/html_report.h"
 #include "report/json_report.h"
 #include "report/log.h"
-#include "run/settings_json.h"
 
 /* "dir/out.json" becomes "dir/out_<timestamp>.json". */
 static char *file_name(const Output *output, int64_t timestamp_ms)
@@ -87,7 +86,7 @@ Output output_read(Config *config)
     return output;
 }
 
-bool output_replaces(const char *path, const char *input_path)
+static bool output_replaces(const char *path, const char *input_path)
 {
     return !is_standard_stream(path) &&
            file_is_same(path, is_standard_stream(input_path) ? "/dev/stdin" : input_path);
@@ -100,6 +99,17 @@ void output_spare_log(const Output *output, Config *config, const char *log_path
         if (paths[i] && output_replaces(paths[i], log_path))
             config_reject(config_child(config->root, "output"),
                           "%s is the log itself; choose another name", paths[i]);
+}
+
+bool output_check_flag(const char *flag, const char *path, const char *const *inputs,
+                       size_t input_count, Error *error)
+{
+    if (path[0] == '\0')
+        return error_set(error, "%s: the file name is empty", flag);
+    for (size_t i = 0; i < input_count; i++)
+        if (output_replaces(path, inputs[i]))
+            return error_set(error, "%s: %s is the result itself; choose another name", flag, path);
+    return is_standard_stream(path) || file_check_writable(path, error);
 }
 
 /* ---- After the run ---- */
@@ -144,13 +154,13 @@ static bool store_page(const char *path, Bytes document, Error *error)
 }
 
 /* Stdout comes last, as scripts look for the document directly before the clean-up's banner. */
-bool output_write(const Output *output, const Result *result, const Config *config, Error *error)
+bool output_write(const Output *output, const Result *result, json_object *settings, Error *error)
 {
     if (!output->path && !output->to_stdout && !output->html_path)
         return true;
     Buffer document = {0};
     Error later_error;
-    json_report_write(&document, result, settings_to_json(config));
+    json_report_write(&document, result, json_object_get(settings));
     bool is_stored = output->path &&
                      store_document(output, result->timestamp_ms, buffer_bytes(&document), error);
     bool ok = is_stored || !output->path;

@@ -19,10 +19,11 @@ Output output_read(Config *config);
 void output_spare_log(const Output *output, Config *config, const char *log_path);
 
 /* If a file fails after all, the document goes to stdout instead of being lost. */
-bool output_write(const Output *output, const Result *result, const Config *config, Error *error);
+bool output_write(const Output *output, const Result *result, json_object *settings, Error *error);
 
-/* Whether writing to `path` would replace the input. Either may be "-". */
-bool output_replaces(const char *path, const char *input_path);
+/* For a command that reads results: fails unless `path` is writable and none of the inputs. */
+bool output_check_flag(const char *flag, const char *path, const char *const *inputs,
+                       size_t input_count, Error *error);
 
 /* "-" is stdout. */
 bool output_write_page(const char *path, const SavedResult *saved, size_t count, Error *error);

@@ -12,6 +12,7 @@
 #include "run/measure.h"
 #include "run/phase_view.h"
 #include "run/rate_search.h"
+#include "run/settings_json.h"
 #include "run/shard_job.h"
 #include "run/substitutes.h"
 #include "workload/generator.h"
@@ -247,7 +248,10 @@ static bool publish(Run *run, bool ok, Error *error)
     if (run->loaded)
         print_final_report(&run->result);
     Error output_error;
-    if (output_write(&run->job->output, &run->result, run->job->config, &output_error))
+    json_object *settings = settings_to_json(run->job->config);
+    bool is_written = output_write(&run->job->output, &run->result, settings, &output_error);
+    json_object_put(settings);
+    if (is_written)
         return ok;
     return ok ? error_set(error, "%s", output_error.text)
               : error_prefix(error, "%s; before that", output_error.text);

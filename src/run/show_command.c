@@ -2,7 +2,6 @@
 
 #include <unistd.h>
 
-#include "base/file.h"
 #include "report/html_report.h"
 #include "report/log.h"
 #include "report/saved_result.h"
@@ -30,13 +29,7 @@ static bool check_page(const char *html_path, const char *const *paths, size_t c
                          "a page can tell at most %d results apart, and these are %zu; "
                          "'compare' takes more",
                          MAX_PAGE_RESULTS, count);
-    if (html_path[0] == '\0')
-        return error_set(error, "--html: the file name is empty");
-    for (size_t i = 0; i < count; i++)
-        if (output_replaces(html_path, paths[i]))
-            return error_set(error, "--html: %s is the result itself; choose another name",
-                             html_path);
-    return strcmp(html_path, "-") == 0 || file_check_writable(html_path, error);
+    return output_check_flag("--html", html_path, paths, count, error);
 }
 
 static Outcome write_page(const SavedResults *all, const char *html_path, Error *error)

@@ -41,7 +41,7 @@ GOOD = row("Get", "/good")
 def start_piped(bench, *words, stderr=subprocess.PIPE):
     return subprocess.Popen([bench.binary, "inspect", *words, "-"], stdin=subprocess.PIPE,
                             stdout=subprocess.PIPE, stderr=stderr,
-                            env={**os.environ, **sanitizer_environment()})
+                            env={**os.environ, **sanitizer_environment(), "TERM": "xterm"})
 
 
 def pipe_in(bench, content, *words):
@@ -373,7 +373,7 @@ def test_progress_shows_on_a_terminal_only(bench):
 
         shown = bytearray()
         feed(header + b"\n")
-        wait_until(lambda: feed(rows) or drawn(rb"Read \d+ rows of standard input"), "progress")
+        wait_until(lambda: feed(rows) or drawn(rb"[\d,]+ rows  standard input"), "progress")
         feed(rows * 20)
         summary, messages = plain.communicate(timeout=DEADLINE_SECONDS)
         assert (plain.returncode, messages) == (0, b"")

@@ -49,7 +49,8 @@ def test_a_stall_shows_in_its_second_and_a_ramp_in_what_is_offered(bench, null_s
 
 def test_errors_are_counted_in_their_interval(bench, zookeeper):
     missing = {"get": {"path": "/no-such-node"}}
-    report = bench.measure(zookeeper, config(requests=missing, continue_on_error=True), "-i", 7).json
+    report = bench.measure(
+        zookeeper, config(requests=missing, continue_on_error=True, iterations=7)).json
     assert sum(interval["read"]["errors"] for interval in report["intervals"]) == 7
     assert "p50" not in report["intervals"][0]
     assert report["failed_operations"]["Get"]["errors"] == 7

@@ -56,8 +56,8 @@ def test_a_live_line_replaces_the_periodic_reports(on_terminal):
     text, report = on_terminal()
     lines = live_lines(text)
     assert any(line.startswith("Warming up ") for line in lines)
-    assert any(re.fullmatch(r"Measuring █+░*  0:0\d left  [\d.,]+/s  p50 .+  p99 .+  errors 0", line)
-               for line in lines), lines
+    measuring = r"Measuring █+░*  0:0\d left  [\d.,]+/s  p50 .+  p99 .+  errors 0"
+    assert any(re.fullmatch(measuring, line) for line in lines), lines
     assert "Last 1s" not in text and "sampler" not in text
     assert "\x1b[1;32mPASS" in text and "\x1b[2J" not in text
     rows = {line.split()[0]: line.split() for line in final_report(text).splitlines() if line}

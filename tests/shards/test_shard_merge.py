@@ -99,6 +99,19 @@ def test_other_mistakes_are_refused(bench):
     assert "shard 0 is missing" in merge(bench, STORED[1]).expect(2).stderr
     assert "needs --output" in bench.run(None, "merge", *STORED).expect(2).stderr
     copy = edited(bench, 1, lambda part: None)
-    assert "one of the shards" in merge(bench, STORED[0], copy, output=copy).expect(2).stderr
+    assert "the result itself" in merge(bench, STORED[0], copy, output=copy).expect(2).stderr
     merge(bench, *STORED, output="all.json").expect(0)
     assert "merged already" in merge(bench, *STORED, "all.json").expect(2).stderr
+
+
+def test_merge_writes_the_page_that_report_makes_of_its_result(bench):
+    bench.run(None, "merge", *STORED, "--output", "all.json", "--html", "all.html").expect(0)
+    page = bench.run(None, "report", "all.json", "--html", "-").expect(0).stdout
+    assert (bench.folder / "all.html").read_text() == page
+    refusal = bench.run(None, "merge", *STORED, "--output", "x", "--html", "./x").expect(2)
+    assert "the JSON goes to x too" in refusal.stderr
+
+
+def test_compare_warns_of_a_shard_that_was_not_merged(bench):
+    run = bench.run(None, "compare", STORED[0], "--to", STORED[1]).expect(0)
+    assert "merge the shards first" in run.stderr
