@@ -305,8 +305,10 @@ bool dialogue_answer(Dialogue *d, Buffer *out)
 {
     if (d->closing)
         return true;
-    if (!d->greeted && (bytes_start_with(buffer_bytes(&d->in), bytes_of("srvr")) || bytes_start_with(buffer_bytes(&d->in), bytes_of("mntr")))) {
- buffer_append(out, bytes_of(d->in.data[0] == 's' ? "Zookeeper version: null_server\n" : "zk_server_state\tstandalone\n"));
+    if (!d->greeted && (bytes_start_with(buffer_bytes(&d->in), bytes_of("srvr")) ||
+                        bytes_start_with(buffer_bytes(&d->in), bytes_of("mntr")))) {
+        buffer_append(out, bytes_of(d->in.data[0] == 's' ? "Zookeeper version: null_server\n"
+                                                         : "zk_server_state\tstandalone\n"));
         d->is_word = d->closing = true;
         return true;
     }

@@ -23,7 +23,7 @@ void findings_describe_features(Buffer *out, const EndpointResult *endpoint)
 
 const char *findings_latency_title(const Result *result)
 {
-    if (result_is_open_loop(result) || (result->replay && result->replay->speed > 0))
+    if (result_is_paced(result))
         return "Latency, from the planned moment:";
     return result->replay ? "Latency, flat out and so with queueing:"
                           : "Latency, in a closed loop:";

@@ -23,7 +23,7 @@ static Headline headline_of(const Result *result)
 {
     Series all = tally_select(&result->tally, ALL_KINDS, ALL_ENDPOINTS);
     Headline headline = {.succeeded = all.latency.total,
-                         .failed = all.errors + result->tally.errors_of_no_kind,
+                         .failed = all.errors,
                          .rate = result->duration_ns
                                      ? rate_per_second(all.latency.total, result->duration_ns)
                                      : NAN};
@@ -189,12 +189,12 @@ static void add_tiles(Buffer *out, const Result *result)
     Headline headline = headline_of(result);
     if (headline.succeeded == 0 && headline.failed == 0)
         return;
-    bool is_paced = result_is_open_loop(result) || (result->replay && result->replay->speed > 0);
+
     buffer_printf(out, "<dl class=\"tiles wide\">");
     add_tile(out, "Throughput", TONE_PLAIN, rate_figure(headline.rate), load_of(result).text);
     for (size_t i = 0; i < COUNT_OF(LEVELS); i++)
         add_tile(out, LEVELS[i].name, TONE_PLAIN, units_time(headline.latency_ms[i]),
-                 is_paced ? "from when it was due" : "from when it was sent");
+                 result_is_paced(result) ? "from when it was due" : "from when it was sent");
     char remark[64];
     snprintf(remark, sizeof remark, "of %s",
              units_count(headline.succeeded + headline.failed).text);

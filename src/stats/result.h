@@ -100,6 +100,12 @@ static inline bool result_is_open_loop(const Result *result)
     return result->pacing.max_in_flight > 0;
 }
 
+/* Whether its latencies run from a planned moment. */
+static inline bool result_is_paced(const Result *result)
+{
+    return result_is_open_loop(result) || (result->replay && result->replay->speed > 0);
+}
+
 /* The levels of ClickHouse's tool. Its consumers break on any other. */
 enum { PERCENTILE_COUNT = 14 };
 static const double PERCENTILES[PERCENTILE_COUNT] = {0,  10, 20, 30, 40, 50,   60,

@@ -44,6 +44,8 @@ def test_failures_of_an_operation_that_never_succeeded_are_kept(bench):
     stored = json.loads(path.read_text())
     assert "failed_operations" not in stored and "Set" not in stored["per_op_results"]
     assert figures(shown(bench, path), "All")[-1] == str(stored["errors"])
+    page = shown(bench, path, "--html", "-")
+    assert f">{stored['errors']} requests failed" in page and ">of 200<" in page
 
 
 @pytest.mark.parametrize("rewrite", [

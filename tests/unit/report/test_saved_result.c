@@ -23,7 +23,8 @@ static SavedResult *parsed(Bytes text)
 static SavedResult *stored(const char *name)
 {
     Buffer *text = new_buffer();
-    assert_true(file_read(formatted(TEST_DATA "/results/%s.json", name), 1 << 20, text, &(Error){""}));
+    assert_true(
+        file_read(formatted(TEST_DATA "/results/%s.json", name), 1 << 20, text, &(Error){""}));
     return parsed(buffer_bytes(text));
 }
 
@@ -46,11 +47,14 @@ static void assert_holds_all(json_object *later, json_object *earlier, const cha
     } else if (json_object_is_type(earlier, json_type_array)) {
         assert_int_equal(json_object_array_length(later), json_object_array_length(earlier));
         for (size_t i = 0; i < json_object_array_length(earlier); i++)
-            assert_holds_all(json_object_array_get_idx(later, i), json_object_array_get_idx(earlier, i), key);
+            assert_holds_all(json_object_array_get_idx(later, i),
+                             json_object_array_get_idx(earlier, i), key);
     } else if (json_object_is_type(earlier, json_type_double)
-                   ? fabs(json_object_get_double(later) - json_object_get_double(earlier)) > 1e-9 * json_object_get_double(earlier)
+                   ? fabs(json_object_get_double(later) - json_object_get_double(earlier)) >
+                         1e-9 * json_object_get_double(earlier)
                    : !json_object_equal(later, earlier)) {
-        fail_msg("%s was %s, and is %s", key, json_object_get_string(earlier), json_object_get_string(later));
+        fail_msg("%s was %s, and is %s", key, json_object_get_string(earlier),
+                 json_object_get_string(later));
     }
 }
 
@@ -78,8 +82,9 @@ TEST(a_day_of_wide_latencies_stays_under_5_mb_and_exact)
     const int64_t day_ns = 86400 * NS_PER_SECOND, step_ns = 32 * NS_PER_SECOND;
     for (int64_t at_ns = 0; at_ns < day_ns; at_ns += step_ns) {
         for (size_t server = 0; server < saved->result.endpoint_count; server++)
-            interval_add_sample(timeline_at(timeline, at_ns),
-                                &(ServerSample){server, "follower", {1234, 0.123456789, 9999, 1e9, 1e9, 1e12}});
+            interval_add_sample(
+                timeline_at(timeline, at_ns),
+                &(ServerSample){server, "follower", {1234, 0.123456789, 9999, 1e9, 1e9, 1e12}});
         timeline_record(timeline, at_ns, step_ns, &second, 123456.789);
     }
     Bytes text = written(saved);
