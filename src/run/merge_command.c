@@ -110,7 +110,8 @@ Outcome merge_results(MergeRequest request, Error *error)
     bool ok = saved_results_load(&all, request.paths, request.count, error) &&
               saved_results_require_ours(&all, error) && sort_shards(&all, by_index, error) &&
               check_outputs(request, error);
-    Outcome outcome = ok ? merge_sorted(by_index, request, error) : OUTCOME_BAD_INPUT;
+    Outcome outcome =
+        ok && by_index[0] ? merge_sorted(by_index, request, error) : OUTCOME_BAD_INPUT;
     saved_results_free(&all);
     return outcome;
 }
