@@ -63,6 +63,12 @@ static inline void buffer_put_leb128(Buffer *buffer, uint64_t value)
     buffer->size += (size_t)(at - start);
 }
 
+/* ZigZag, then LEB128. */
+static inline void buffer_put_zigzag(Buffer *buffer, int64_t value)
+{
+    buffer_put_leb128(buffer, zigzag_encode(value));
+}
+
 /* A LEB128 length, then the bytes. */
 static inline void buffer_put_sized(Buffer *buffer, Bytes bytes)
 {

@@ -7,6 +7,8 @@
 #include <stdint.h>
 #include <string.h>
 
+#include "base/integer.h"
+
 typedef struct {
     const uint8_t *data;
     size_t size;
@@ -62,11 +64,17 @@ typedef struct {
     bool failed;
 } Cursor;
 
+/* Also gives up the rest, which ends every loop over it. */
+static inline void cursor_fail(Cursor *cursor)
+{
+    cursor->failed = true;
+    cursor->rest.size = 0;
+}
+
 static inline Bytes cursor_take(Cursor *cursor, size_t count)
 {
     if (count > cursor->rest.size) {
-        cursor->failed = true;
-        cursor->rest.size = 0;
+        cursor_fail(cursor);
         return cursor->rest;
     }
     Bytes taken = {cursor->rest.data, count};
@@ -102,8 +110,14 @@ static inline uint64_t cursor_leb128(Cursor *cursor)
         if (byte < 0x80)
             return value;
     }
-    cursor->failed = true;
+    cursor_fail(cursor);
     return 0;
+}
+
+/* ZigZag, then LEB128. */
+static inline int64_t cursor_zigzag(Cursor *cursor)
+{
+    return zigzag_decode(cursor_leb128(cursor));
 }
 
 /* A LEB128 length, then the bytes. */

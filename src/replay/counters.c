@@ -4,7 +4,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "base/clock.h"
+#include "base/integer.h"
 
 #define NUMBER_LIMIT INT64_C(10000000000)
 
@@ -69,7 +69,7 @@ static void note_created(const RecordedOp *op, const Recorded *request)
         if (request->request_us < counter->claim_us && !op->created)
             counter->claim--; /* what was seen may be this very node */
         else
-            counter->start = clock_later(counter->start, counter->claim);
+            counter->start = integer_max(counter->start, counter->claim);
     }
     if (op->created)
         note_seen(op->created, &(Recorded){.position = request->position});
@@ -102,7 +102,7 @@ bool counters_survey(Spool *spool, Error *error)
     for (Node *node = spool->nodes.all; node; node = node->hh.next)
         if (node->counter)
             node->counter->next = node->counter->start =
-                clock_later(node->counter->start, node->counter->claim);
+                integer_max(node->counter->start, node->counter->claim);
     return status == READ_END;
 }
 
@@ -138,7 +138,7 @@ void counters_name_creates(NodeTable *nodes, Recorded *request)
         if (op->is_sequential && takes_effect) {
             Counter *counter = parent_of_template(op->node)->counter;
             if (op->created)
-                counter->next = clock_later(counter->next, number_of(node_path(op->created)));
+                counter->next = integer_max(counter->next, number_of(node_path(op->created)));
             choose_name(nodes, op, counter->next);
         } else if (op->is_sequential) { /* it will be rolled back, so any free name will do */
             choose_name(nodes, op, NUMBER_LIMIT - 1 - (op - request->ops));

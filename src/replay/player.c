@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/integer.h"
 #include "base/memory.h"
 #include "engine/dispatch.h"
 #include "replay/step.h"
@@ -134,7 +135,7 @@ static bool are_dependencies_met(Player *player, Slot *slot)
         if (awaited->number != number) /* long done; any server that has come so far will do */
             slot->needed_zxid = player->highest_zxid;
         else if (awaited->is_done)
-            slot->needed_zxid = clock_later(slot->needed_zxid, awaited->flight.zxid);
+            slot->needed_zxid = integer_max(slot->needed_zxid, awaited->flight.zxid);
         else {
             slot->is_queued = true;
             slot->next_queued = awaited->first_waiter;
@@ -242,8 +243,8 @@ static Verdict settle(void *self, Flight *flight, Error *error)
     Step *step = (Step *)flight;
     Slot *slot = &player->slots[step->header.slot];
     int64_t *endpoint_zxid = &player->zxid_by_endpoint[slot->session->endpoint_index];
-    *endpoint_zxid = clock_later(*endpoint_zxid, flight->zxid);
-    player->highest_zxid = clock_later(player->highest_zxid, flight->zxid);
+    *endpoint_zxid = integer_max(*endpoint_zxid, flight->zxid);
+    player->highest_zxid = integer_max(player->highest_zxid, flight->zxid);
     slot->in_flight--;
     wake(slot);
     if (step == &slot->sync) {

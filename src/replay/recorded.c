@@ -5,17 +5,6 @@
 enum { KEPT_STORAGE_BYTES = 512 };
 enum { WATCH = 1, EPHEMERAL = 2, SEQUENTIAL = 4, VERSION = 8 };
 
-static void put_number(Buffer *out, int64_t number)
-{
-    buffer_put_leb128(out, (uint64_t)number << 1 ^ (number < 0 ? UINT64_MAX : 0));
-}
-
-static int64_t take_number(Cursor *in)
-{
-    uint64_t zigzag = cursor_leb128(in);
-    return (int64_t)(zigzag >> 1 ^ (zigzag & 1 ? UINT64_MAX : 0));
-}
-
 static void *take_pointer(Cursor *in)
 {
     return (void *)(uintptr_t)cursor_leb128(in); // NOLINT(performance-no-int-to-ptr)
@@ -25,19 +14,19 @@ void recorded_pack(const Recorded *request, Buffer *out)
 {
     buffer_put_leb128(out, (uintptr_t)request->session);
     buffer_put_leb128(out, request->row_number);
-    put_number(out, request->request_us);
-    put_number(out, request->response_us - request->request_us);
+    buffer_put_zigzag(out, request->request_us);
+    buffer_put_zigzag(out, request->response_us - request->request_us);
     buffer_put_leb128(out, request->host);
-    put_number(out, request->opcode);
-    put_number(out, request->result);
+    buffer_put_zigzag(out, request->opcode);
+    buffer_put_zigzag(out, request->result);
     for (const RecordedOp *op = request->ops; op < request->ops + request->op_count; op++) {
         buffer_put_leb128(out, (uintptr_t)op->node);
         buffer_put_leb128(out, (uintptr_t)op->created);
         buffer_put_sized(out, op->data);
-        put_number(out, op->opcode);
-        put_number(out, op->result);
-        put_number(out, op->seen_bytes);
-        put_number(out, op->seen_children);
+        buffer_put_zigzag(out, op->opcode);
+        buffer_put_zigzag(out, op->result);
+        buffer_put_zigzag(out, op->seen_bytes);
+        buffer_put_zigzag(out, op->seen_children);
         buffer_put_u8(out, (uint8_t)(op->has_watch * WATCH | op->is_ephemeral * EPHEMERAL |
                                      op->is_sequential * SEQUENTIAL | op->has_version * VERSION));
     }
@@ -55,10 +44,10 @@ static void unpack_op(RecordedOp *op, Cursor *in)
     op->node = take_pointer(in);
     op->created = take_pointer(in);
     op->data = cursor_sized(in);
-    op->opcode = (int32_t)take_number(in);
-    op->result = (int32_t)take_number(in);
-    op->seen_bytes = (int32_t)take_number(in);
-    op->seen_children = (int32_t)take_number(in);
+    op->opcode = (int32_t)cursor_zigzag(in);
+    op->result = (int32_t)cursor_zigzag(in);
+    op->seen_bytes = (int32_t)cursor_zigzag(in);
+    op->seen_children = (int32_t)cursor_zigzag(in);
     uint8_t flags = cursor_u8(in);
     op->has_watch = flags & WATCH;
     op->is_ephemeral = flags & EPHEMERAL;
@@ -74,11 +63,11 @@ void recorded_unpack(Recorded *request, Bytes record)
     Cursor in = {.rest = buffer_bytes(&request->storage)};
     request->session = take_pointer(&in);
     request->row_number = cursor_leb128(&in);
-    request->request_us = take_number(&in);
-    request->response_us = request->request_us + take_number(&in);
+    request->request_us = cursor_zigzag(&in);
+    request->response_us = request->request_us + cursor_zigzag(&in);
     request->host = (uint32_t)cursor_leb128(&in);
-    request->opcode = (int32_t)take_number(&in);
-    request->result = (int32_t)take_number(&in);
+    request->opcode = (int32_t)cursor_zigzag(&in);
+    request->result = (int32_t)cursor_zigzag(&in);
     request->next_of_session = NULL;
     request->is_planned = false;
     while (in.rest.size)

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/clock.h"
+#include "base/integer.h"
 
 void spool_free(Spool *spool)
 {
@@ -112,7 +113,7 @@ static SortKey order_key(Spool *spool, const Recorded *request, const LogRow *he
     SortKey key = {{0, 0, is_answered ? request->response_us : request->request_us, 0}};
     if (spool->orders_by_zxid) {
         bool has_zxid = is_answered && head->zxid > 0;
-        spool->highest_zxid = clock_later(spool->highest_zxid, head->zxid);
+        spool->highest_zxid = integer_max(spool->highest_zxid, head->zxid);
         key.parts[0] = has_zxid ? head->zxid : spool->highest_zxid;
         key.parts[1] = !has_zxid || request->result != ZOK ||
                        (request->opcode != OP_MULTI && !operation_fits_multi(request->opcode));

@@ -1,6 +1,7 @@
 /* ClickHouse Keeper's snapshots, V0 to V9. Integers are little-endian. */
 #include <inttypes.h>
 
+#include "base/integer.h"
 #include "snapshot/image.h"
 #include "snapshot/packing.h"
 
@@ -264,7 +265,7 @@ static void start_empty(SnapshotImage *image)
 /* A server's log index can be ahead of its zxid, and the new file must win over the old. */
 static char *name_next(SnapshotImage *image)
 {
-    image->number = (image->number > image->tree.zxid ? image->number : image->tree.zxid) + 1;
+    image->number = integer_max(image->number, image->tree.zxid) + 1;
     return memory_format("snapshot_%" PRId64 ".bin%s", image->number,
                          image->in_frames ? "" : ".zstd");
 }

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <zlib.h>
 
+#include "base/integer.h"
 #include "base/memory.h"
 
 enum {
@@ -21,7 +22,7 @@ enum {
 /* ZigZag, then LEB128 whose ninth byte carries all eight bits. */
 static void put_number(Buffer *out, int64_t number)
 {
-    uint64_t rest = (uint64_t)number << 1 ^ (number < 0 ? UINT64_MAX : 0);
+    uint64_t rest = zigzag_encode(number);
     for (int i = 1; i < MAX_NUMBER_BYTES && rest >= 0x80; i++, rest >>= 7)
         buffer_put_u8(out, (uint8_t)(rest | 0x80));
     buffer_put_u8(out, (uint8_t)rest);
@@ -36,7 +37,7 @@ static int64_t take_number(Cursor *cursor)
         if (byte < 0x80)
             break;
     }
-    return (int64_t)(value >> 1 ^ (value & 1 ? UINT64_MAX : 0));
+    return zigzag_decode(value);
 }
 
 /* A negative number stands for that many empty buckets. */
@@ -64,7 +65,7 @@ char *histogram_encode(const Histogram *histogram)
     buffer_put_be32(&plain, SIGNIFICANT_DIGITS);
     buffer_put_be64(&plain, 1); /* lowest discernible value */
     /* One range for all usual results lets other tools add them up without resizing. */
-    buffer_put_be64(&plain, clock_later(HOUR_US, (int64_t)histogram->max_us));
+    buffer_put_be64(&plain, integer_max(HOUR_US, (int64_t)histogram->max_us));
     buffer_put_be64(&plain, ONE_AS_DOUBLE_BITS);
     put_counts(&plain, histogram);
     store_be32(plain.data + 4, (uint32_t)(plain.size - HEADER_BYTES));

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/integer.h"
 #include "config/tree.h"
 
 /* A fresh name exists only by rare chance, unless an earlier run with this seed left it. */
@@ -306,7 +307,7 @@ static void settle_create(Planner *planner, const Step *step, Bytes path, const 
             planner->workload->collisions_in_a_row = 0;
         if (share) {
             path_list_add(&share->paths, path);
-            share->fed_zxid = flight->zxid > share->fed_zxid ? flight->zxid : share->fed_zxid;
+            share->fed_zxid = integer_max(share->fed_zxid, flight->zxid);
         }
     } else if (error == ZNODEEXISTS && is_culprit) {
         planner->workload->collisions_in_a_row++;

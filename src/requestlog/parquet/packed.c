@@ -1,7 +1,6 @@
 #include "requestlog/parquet/packed.h"
 
 #include "base/memory.h"
-#include "requestlog/parquet/thrift.h"
 
 enum { MAX_RUN_WIDTH_BITS = 32, MAX_DELTA_WIDTH_BITS = 64 };
 
@@ -33,7 +32,7 @@ static BitRun bits_take(Cursor *cursor, uint64_t count, unsigned width_bits)
 /* Leaves a run of zeroes, so that the caller needs no check before it takes a value. */
 static void fail(Cursor *cursor, BitRun *run)
 {
-    cursor_take(cursor, SIZE_MAX);
+    cursor_fail(cursor);
     *run = (BitRun){.left = UINT64_MAX};
 }
 
@@ -52,7 +51,7 @@ RunDecoder runs_open_bits(Bytes input)
 OFF_PATH static void start_run(RunDecoder *decoder)
 {
     Cursor *cursor = &decoder->cursor;
-    uint64_t header = thrift_varint(cursor);
+    uint64_t header = cursor_leb128(cursor);
     decoder->repeated = 0;
     if (header > UINT32_MAX || decoder->width_bits > MAX_RUN_WIDTH_BITS) {
         cursor->failed = true;
@@ -77,10 +76,10 @@ uint64_t runs_next(RunDecoder *decoder)
 DeltaDecoder deltas_open(Bytes input)
 {
     DeltaDecoder decoder = {.cursor.rest = input};
-    uint64_t block_values = thrift_varint(&decoder.cursor);
-    decoder.miniblock_count = thrift_varint(&decoder.cursor);
-    uint64_t count = thrift_varint(&decoder.cursor);
-    decoder.value = (uint64_t)thrift_zigzag(&decoder.cursor);
+    uint64_t block_values = cursor_leb128(&decoder.cursor);
+    decoder.miniblock_count = cursor_leb128(&decoder.cursor);
+    uint64_t count = cursor_leb128(&decoder.cursor);
+    decoder.value = (uint64_t)cursor_zigzag(&decoder.cursor);
     if (decoder.miniblock_count && block_values <= UINT32_MAX)
         decoder.miniblock_values = block_values / decoder.miniblock_count;
     if (decoder.miniblock_values == 0 || decoder.miniblock_values % 8) {
@@ -96,7 +95,7 @@ OFF_PATH static void start_miniblock(DeltaDecoder *decoder)
 {
     Cursor *cursor = &decoder->cursor;
     if (decoder->widths.size == 0) {
-        decoder->min_delta = (uint64_t)thrift_zigzag(cursor);
+        decoder->min_delta = (uint64_t)cursor_zigzag(cursor);
         decoder->widths = cursor_take(cursor, decoder->miniblock_count);
     }
     if (cursor->failed || decoder->left == 0 || decoder->widths.data[0] > MAX_DELTA_WIDTH_BITS) {

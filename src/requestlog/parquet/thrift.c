@@ -5,26 +5,8 @@ enum { LONG_LIST = 15 };
 static bool require(Cursor *cursor, bool condition)
 {
     if (!condition)
-        cursor_take(cursor, SIZE_MAX);
+        cursor_fail(cursor);
     return condition;
-}
-
-uint64_t thrift_varint(Cursor *cursor)
-{
-    uint64_t value = 0;
-    for (unsigned shift = 0; require(cursor, shift < 64); shift += 7) {
-        uint8_t byte = cursor_u8(cursor);
-        value |= (uint64_t)(byte & 0x7f) << shift;
-        if (byte < 0x80)
-            return value;
-    }
-    return 0;
-}
-
-int64_t thrift_zigzag(Cursor *cursor)
-{
-    uint64_t folded = thrift_varint(cursor);
-    return (int64_t)((folded >> 1) ^ -(folded & 1));
 }
 
 ThriftField thrift_enter(Cursor *cursor, ThriftType type)
@@ -39,14 +21,14 @@ bool thrift_next_field(Cursor *cursor, ThriftField *field)
     if (head == THRIFT_STOP)
         return false;
     field->type = head & 0x0f;
-    field->id = head >> 4 ? field->id + (head >> 4) : (int16_t)thrift_zigzag(cursor);
+    field->id = head >> 4 ? field->id + (head >> 4) : (int16_t)cursor_zigzag(cursor);
     return !cursor->failed;
 }
 
 int64_t thrift_integer(Cursor *cursor, ThriftType type)
 {
     require(cursor, type >= THRIFT_I16 && type <= THRIFT_I64);
-    return thrift_zigzag(cursor);
+    return cursor_zigzag(cursor);
 }
 
 uint64_t thrift_size(Cursor *cursor, ThriftType type)
@@ -58,7 +40,7 @@ uint64_t thrift_size(Cursor *cursor, ThriftType type)
 Bytes thrift_binary(Cursor *cursor, ThriftType type)
 {
     require(cursor, type == THRIFT_BINARY);
-    return cursor_take(cursor, thrift_varint(cursor));
+    return cursor_take(cursor, cursor_leb128(cursor));
 }
 
 /* Every item takes at least one byte, so this bounds the work that a count can ask for. */
@@ -72,7 +54,7 @@ size_t thrift_list(Cursor *cursor, ThriftType type, ThriftType *item_type)
     require(cursor, type == THRIFT_LIST || type == THRIFT_SET);
     uint8_t head = cursor_u8(cursor);
     *item_type = head & 0x0f;
-    return checked_count(cursor, head >> 4 == LONG_LIST ? thrift_varint(cursor) : head >> 4);
+    return checked_count(cursor, head >> 4 == LONG_LIST ? cursor_leb128(cursor) : head >> 4);
 }
 
 static void skip_value(Cursor *cursor, ThriftType type, unsigned depth);
@@ -91,7 +73,7 @@ static void skip_container(Cursor *cursor, ThriftType type, unsigned depth)
         for (ThriftField field = {0}; thrift_next_field(cursor, &field);)
             skip_value(cursor, field.type, depth);
     } else if (type == THRIFT_MAP) {
-        size_t left = checked_count(cursor, thrift_varint(cursor));
+        size_t left = checked_count(cursor, cursor_leb128(cursor));
         for (uint8_t types = left ? cursor_u8(cursor) : 0; left && !cursor->failed; left--) {
             skip_item(cursor, types >> 4, depth);
             skip_item(cursor, types & 0x0f, depth);
@@ -115,7 +97,7 @@ static void skip_value(Cursor *cursor, ThriftType type, unsigned depth)
     case THRIFT_I16:
     case THRIFT_I32:
     case THRIFT_I64:
-        thrift_varint(cursor);
+        cursor_leb128(cursor);
         break;
     case THRIFT_DOUBLE:
     case THRIFT_UUID:

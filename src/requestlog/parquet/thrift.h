@@ -30,10 +30,6 @@ typedef struct {
     ThriftType type;
 } ThriftField;
 
-/* Parquet's own encodings use the same two kinds of number. */
-uint64_t thrift_varint(Cursor *cursor);
-int64_t thrift_zigzag(Cursor *cursor);
-
 /* Checks that `type` is a structure, and gives the state with which to walk its fields. */
 ThriftField thrift_enter(Cursor *cursor, ThriftType type);
 
