@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
-#include "base/text.h"
 
 enum { MIN_COMPACTION_BYTES = 4096 };
 
@@ -109,16 +108,4 @@ void path_list_free(PathList *list)
     buffer_free(&list->storage);
     free(list->offsets);
     *list = (PathList){0};
-}
-
-const char *path_fault(Bytes relative_path)
-{
-    if (relative_path.size > MAX_PATH_BYTES)
-        return "it is longer than the limit of 64 KiB";
-    while (relative_path.size) {
-        Bytes part = text_split(&relative_path, '/');
-        if (part.size == 0 || bytes_equal(part, bytes_of(".")) || bytes_equal(part, bytes_of("..")))
-            return "it must not have an empty part, '.' or '..'";
-    }
-    return NULL;
 }

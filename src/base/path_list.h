@@ -1,7 +1,7 @@
 /* A compact list of paths with constant-time access and removal. A zeroed PathList is empty. */
 #pragma once
 
-#include "base/buffer.h"
+#include "base/path.h"
 
 typedef struct {
     Buffer storage;  /* each path after its 32-bit length */
@@ -37,16 +37,3 @@ static inline Bytes path_list_get(const PathList *list, size_t index)
     const uint8_t *entry = list->storage.data + list->offsets[index];
     return (Bytes){entry + 4, load_be32(entry)};
 }
-
-/* Appends `parent` and the slash that must follow it, which the root already has. */
-static inline void path_append_parent(Buffer *out, Bytes parent)
-{
-    buffer_append(out, parent);
-    if (parent.size != 1)
-        buffer_put_u8(out, '/');
-}
-
-enum { MAX_PATH_BYTES = 64 << 10 };
-
-/* What is wrong with the part of a path that follows its first slash, or NULL. */
-const char *path_fault(Bytes relative_path);

@@ -3,8 +3,6 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "base/text.h"
-
 /* A bit string, most significant bit first. */
 Dialect dialect_from_flags(Bytes flags)
 {
@@ -78,17 +76,6 @@ int32_t dialect_translate_result(Opcode wanted, Opcode sent, int32_t code)
     if (wanted == OP_REMOVE_RECURSIVE && sent == OP_REMOVE && code == ZNONODE)
         return ZOK;
     return code;
-}
-
-bool root_name_is_system(Bytes name)
-{
-    Bytes top = text_split(&name, '/');
-    return bytes_equal(top, bytes_of("keeper")) || bytes_equal(top, bytes_of("zookeeper"));
-}
-
-bool path_is_system(Bytes path)
-{
-    return root_name_is_system(bytes_after(path, 1));
 }
 
 const char *dialect_feature_name(Feature feature)

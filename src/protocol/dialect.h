@@ -39,12 +39,6 @@ Dialect dialect_of_zookeeper(void);
 /* The same, knowing the version that `srvr` gave: MultiRead came with 3.6. */
 Dialect dialect_of_zookeeper_version(const char *version);
 
-/* Whether the absolute path is /keeper or /zookeeper, or lies below one of them. */
-bool path_is_system(Bytes path);
-
-/* The same for a path without its first slash. */
-bool root_name_is_system(Bytes name);
-
 const char *dialect_feature_name(Feature feature);
 
 static inline bool dialect_has(Dialect dialect, Feature feature)

@@ -1,7 +1,6 @@
 #include "replay/nodes.h"
 
-#include "base/path_list.h"
-#include "protocol/dialect.h"
+#include "base/path.h"
 
 Node *nodes_find(const NodeTable *table, Bytes path)
 {
@@ -15,8 +14,7 @@ static Node *add_node(NodeTable *table, Bytes path)
 {
     Node *parent = NULL;
     if (path.size > 1) {
-        size_t slash = (size_t)((const uint8_t *)memrchr(path.data, '/', path.size) - path.data);
-        Bytes parent_path = {path.data, slash ? slash : 1};
+        Bytes parent_path = path_parent(path);
         parent = nodes_find(table, parent_path);
         parent = parent ? parent : add_node(table, parent_path);
     }

@@ -1,9 +1,8 @@
 #include "replay/settings.h"
 
-#include "base/path_list.h"
+#include "base/path.h"
 #include "config/lookup.h"
 #include "engine/settings.h"
-#include "protocol/dialect.h"
 
 #define MIN_SPEED 1e-3
 

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
-#include "protocol/dialect.h"
+#include "base/path.h"
 #include "requestlog/operations.h"
 
 #define NOT_SKIPPED SKIP_REASON_COUNT

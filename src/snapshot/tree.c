@@ -1,5 +1,7 @@
 #include "snapshot/tree.h"
 
+#include "base/path.h"
+
 #define CONTAINER_OWNER INT64_MIN
 
 void tree_free(SnapshotTree *tree)
@@ -20,8 +22,7 @@ SnapshotNode *tree_find_parent(const SnapshotTree *tree, Bytes path)
     if (path.size < 2 || path.data[0] != '/' || path.data[1] == '/' ||
         path.data[path.size - 1] == '/')
         return NULL;
-    size_t slash = (size_t)((const uint8_t *)memrchr(path.data, '/', path.size) - path.data);
-    return tree_find(tree, (Bytes){path.data, slash ? slash : 1});
+    return tree_find(tree, path_parent(path));
 }
 
 void tree_put(SnapshotTree *tree, const SnapshotNode *node)
@@ -66,22 +67,10 @@ bool tree_begin_update(SnapshotTree *tree, Error *error)
     return true;
 }
 
-static bool is_at_or_under(Bytes path, const char *top)
-{
-    size_t length = strlen(top);
-    return bytes_start_with(path, bytes_of(top)) &&
-           (path.size == length || path.data[length] == '/');
-}
-
-/* The servers make these themselves, and Keeper does not start if a file has meddled there. */
-static bool is_reserved(Bytes path)
-{
-    return is_at_or_under(path, "/keeper") || is_at_or_under(path, "/zookeeper");
-}
-
+/* Servers make their own nodes, and Keeper does not start if a file has meddled with them. */
 static bool takes_children(const SnapshotNode *node)
 {
-    return node && !node->has_ttl && !is_reserved(node->path) &&
+    return node && !node->has_ttl && !path_is_system(node->path) &&
            (node->ephemeral_owner == 0 || node->ephemeral_owner == CONTAINER_OWNER);
 }
 
@@ -95,7 +84,7 @@ SnapshotAddition tree_add(SnapshotTree *tree, Bytes path, Bytes data)
     if (tree_find(tree, path))
         return SNAPSHOT_PRESENT;
     SnapshotNode *parent = tree_find_parent(tree, path);
-    if (!takes_children(parent) || is_reserved(path))
+    if (!takes_children(parent) || path_is_system(path))
         return SNAPSHOT_REFUSED;
     tree_put(tree, &(SnapshotNode){.path = keep(tree, path),
                                    .data = keep(tree, data),

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/hash_map.h"
+#include "base/path.h"
 #include "workload/watch_table.h"
 
 /* Sizes, as multiples of the history. */
@@ -99,13 +100,6 @@ static uint64_t version_key(Bytes path, int64_t czxid, uint32_t version)
 static uint64_t effect_key(WatchEventType type, uint64_t path_hash)
 {
     return hash_pair(type, path_hash);
-}
-
-static Bytes parent_of(Bytes path)
-{
-    while (path.size > 1 && path.data[--path.size] != '/')
-        continue;
-    return path;
 }
 
 /* ---- The rings ---- */
@@ -244,7 +238,7 @@ static void add_change(WatchMatcher *matcher, Write *write, const NodeChange *ch
     *effect_at(matcher, matcher->effects_added++) =
         effect_key(change->type, hash_path(change->path));
     *effect_at(matcher, matcher->effects_added++) =
-        effect_key(WATCH_CHILDREN_CHANGED, hash_path(parent_of(change->path)));
+        effect_key(WATCH_CHILDREN_CHANGED, hash_path(path_parent(change->path)));
     write->effect_count += 2;
 }
 
