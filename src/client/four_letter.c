@@ -44,8 +44,7 @@ void question_free(Question *question)
     buffer_free(&question->answer);
 }
 
-/* Such as "Zookeeper version: 3.8.0-11--1, built on ..." or "ClickHouse Keeper version: v25.3.1".
- */
+/* Such as "Zookeeper version: 3.8.0, built on ..." or "ClickHouse Keeper version: v25.3.1". */
 static void read_first_line(Endpoint *endpoint, Bytes answer)
 {
     Bytes line = text_split(&answer, '\n'), key = text_split(&line, ':');

@@ -123,8 +123,7 @@ void session_send_sync(Session *session, void *context)
 
 /* ---- Deadlines and pings ---- */
 
-/* Requests never touch the timer: it fires at least once a timeout, and then looks at the oldest.
- */
+/* Requests never touch the timer: it fires at least once a timeout, and looks at the oldest. */
 static void watch_requests(Session *session, int64_t now_ns)
 {
     int64_t oldest_ns = channel_oldest_sent_ns(&session->channel);

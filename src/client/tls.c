@@ -54,8 +54,7 @@ static void read_verification(SSL_CTX *context, ConfigNode *client)
     if (context)
         SSL_CTX_set_verify(context, verifies ? SSL_VERIFY_PEER : SSL_VERIFY_NONE, NULL);
 
-    /* ClickHouse's two other ways to weaken the checks are not taken, and not ignored in silence.
-     */
+    /* ClickHouse's two other ways to weaken the checks only get a warning. */
     ConfigNode *handler = config_child(config_section(client, "invalidCertificateHandler"), "name");
     ConfigNode *extended = config_child(client, "extendedVerification");
     ConfigNode *weakening = config_boolean(extended, true) ? NULL : extended;
@@ -153,8 +152,8 @@ SSL *tls_start(SSL_CTX *context, int fd, const char *host)
 {
     SSL *tls = memory_require(SSL_new(context));
     SSL_set_connect_state(tls);
-    bool is_address =
-        X509_VERIFY_PARAM_set1_ip_asc(SSL_get0_param(tls), host); /* SNI takes only names */
+    /* SNI takes only names. */
+    bool is_address = X509_VERIFY_PARAM_set1_ip_asc(SSL_get0_param(tls), host);
     if (!SSL_set_fd(tls, fd) ||
         (!is_address && (!SSL_set1_host(tls, host) || !SSL_set_tlsext_host_name(tls, host))))
         memory_require(NULL);

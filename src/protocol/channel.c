@@ -80,8 +80,7 @@ Buffer *channel_begin(Channel *channel, Opcode opcode)
     return &channel->out;
 }
 
-/* A random version 4 UUID as the trace id, span 0, no state, and flags that ask Keeper for spans.
- */
+/* A random version 4 UUID as the trace id, span 0, no state, and flags that ask for spans. */
 static void put_trace_context(Buffer *out, Random *random)
 {
     static const char PATTERN[] = "\1xxxxxxxx-xxxx-4xxx-yxxx-xxxxxxxxxxxx\n0\n\n3\n";

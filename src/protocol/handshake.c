@@ -69,7 +69,6 @@ HandshakeStatus handshake_read_reply(Bytes received, WireMode mode, SessionGrant
 
     int32_t version = cursor_be32(&cursor);
     grant->session_timeout_ms = cursor_be32(&cursor);
-    grant->session_id = cursor_be64(&cursor);
     grant->reply_bytes = 4 + (size_t)length;
     int32_t wanted = version_of(mode);
     bool has_mode = wanted >= VERSION_XID_64 ? version >= wanted : version == wanted;

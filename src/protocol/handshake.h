@@ -12,7 +12,6 @@ typedef enum { HANDSHAKE_INCOMPLETE, HANDSHAKE_GRANTED, HANDSHAKE_REFUSED } Hand
 
 typedef struct {
     int32_t session_timeout_ms;
-    int64_t session_id;
     size_t reply_bytes; /* of `received`; what follows belongs to the session */
 } SessionGrant;
 

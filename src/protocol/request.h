@@ -18,7 +18,7 @@ static inline void request_put_string(Buffer *out, Bytes text)
     memcpy(at + 4, text.data, text.size);
 }
 
-/* The body of Get, Exists and every kind of List. */
+/* The body of Get, Exists and every kind of List but ListRecursive. */
 static inline void request_put_read(Buffer *out, Opcode opcode, Bytes path, bool watch)
 {
     request_put_string(out, path);
@@ -29,7 +29,7 @@ static inline void request_put_read(Buffer *out, Opcode opcode, Bytes path, bool
         buffer_append(out, bytes_of("\1\1")); /* with their stats and data */
 }
 
-/* The body of Remove, Check and CheckNotExists; RemoveRecursive has a node limit for `version`. */
+/* The body of Remove and the checks. The recursive opcodes have a node limit for `version`. */
 static inline void request_put_versioned(Buffer *out, Bytes path, int32_t version)
 {
     request_put_string(out, path);

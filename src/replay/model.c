@@ -73,7 +73,8 @@ void model_learn(const RecordedOp *op, int32_t result)
     if (needs.parent != STATE_UNKNOWN)
         learn(node->parent, needs.parent);
     learn(node, needs.node);
-    /* These succeed either way. A node taken as new could have no old children, so under a known
+    /*
+     * These succeed either way. A node taken as new could have no old children, so under a known
      * parent take it as old.
      */
     bool is_lenient = op->opcode == OP_CREATE_IF_NOT_EXISTS || op->opcode == OP_TRY_REMOVE ||

@@ -28,7 +28,7 @@ typedef struct {
     int64_t latency_us; /* as recorded; negative if unknown */
     int32_t opcode;
     int32_t result; /* as recorded, or NO_RESULT */
-    uint32_t dependency_count, op_count;
+    uint32_t dependency_count;
     uint32_t role;
 } StepHeader;
 
@@ -36,11 +36,10 @@ enum {
     OP_WATCHES = 1,
     OP_EPHEMERAL = 2,
     OP_SEQUENTIAL = 4,
-    OP_FAILS_BY_DESIGN = 8, /* send a version, or a node limit, that cannot hold */
-    OP_IS_SYSTEM = 16,      /* the path is the server's own, so no prefix applies */
-    OP_FINDS_NODE = 32,     /* of a system path: the recorded server had it */
-    OP_CHANGES_NOTHING =
-        64, /* the model expects one of Keeper's lenient operations to do nothing */
+    OP_FAILS_BY_DESIGN = 8,  /* send a version, or a node limit, that cannot hold */
+    OP_IS_SYSTEM = 16,       /* the path is the server's own, so no prefix applies */
+    OP_FINDS_NODE = 32,      /* of a system path: the recorded server had it */
+    OP_CHANGES_NOTHING = 64, /* by the model; it matters to Keeper's lenient operations */
 };
 
 typedef struct {

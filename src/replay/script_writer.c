@@ -69,7 +69,7 @@ void script_writer_begin(ScriptWriter *writer, RecordedSession *session, const R
     writer->script->step_count++;
     writer->script->repair_count += role == STEP_REPAIR;
     writer->ops.size = writer->awaited_count = 0;
-    memset(&writer->header, 0, sizeof writer->header); /* its padding goes to the file too */
+    writer->header = (StepHeader){0};
     writer->header.slot = session->slot;
     writer->header.row_number = cause->row_number;
     writer->header.offset_us = clock_later(0, cause->request_us - writer->origin_us);
@@ -85,7 +85,6 @@ void script_writer_begin(ScriptWriter *writer, RecordedSession *session, const R
 void script_writer_add_op(ScriptWriter *writer, const ScriptOp *op)
 {
     script_put_op(&writer->ops, op);
-    writer->header.op_count++;
 }
 
 /* A slot runs in order, so only the last of its steps need be waited for. */

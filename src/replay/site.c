@@ -37,9 +37,8 @@ static bool check_not_live(const Site *site, Session *session, const PathList *p
             ok = error_set(
                 error,
                 "the server looks live: %.*s is an ephemeral node of somebody's session, and the "
-                "log "
-                "would change and remove real data. Replay below a new path with --prefix, or, if "
-                "this data may be destroyed, pass --force",
+                "log would change and remove real data. Replay below a new path with --prefix, or, "
+                "if this data may be destroyed, pass --force",
                 BYTES_SHOWN(path_list_get(paths, i)));
     }
     free(presence);

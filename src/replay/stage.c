@@ -143,8 +143,8 @@ static int32_t write_op(Stage *stage, const Recorded *request, const RecordedOp 
     stage->helpers.size = 0;
     if (op->opcode == OP_CHECK_NOT_EXISTS && can_be_probed(node)) {
         buffer_put_sized(&stage->helpers, node_path(topmost_absent(node)));
-        script_writer_change(&stage->writer,
-                             topmost_absent(node)); /* its substitute makes it for a moment */
+        /* Its substitute makes that node for a moment. */
+        script_writer_change(&stage->writer, topmost_absent(node));
     }
     for (size_t i = changes_before;
          op->opcode == OP_REMOVE_RECURSIVE && i + 1 < model->change_count; i++) {

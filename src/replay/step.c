@@ -1,13 +1,13 @@
 #include "replay/step.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 
 static Bytes failed_path(const Step *step)
 {
     Cursor in = {.rest = step_ops(step)};
     Bytes path = bytes_of("");
-    /* A substitute may have put other entries in, so then only the first path is sure to be near.
-     */
+    /* A substitute may have added entries, and then only the first path is sure to be near. */
     for (uint32_t i = 0;
          in.rest.size && i <= (step->encoding.is_substituted ? 0 : step->flight.failed_entry); i++)
         path = script_take_op(&in).path;
@@ -56,6 +56,6 @@ Verdict step_judge(ReplayResult *result, Step *step)
 void step_describe(const Flight *flight, Buffer *out)
 {
     const Step *step = (const Step *)flight;
-    buffer_printf(out, "%s %.*s (row %llu)", op_kind_name(flight->kind),
-                  BYTES_SHOWN(failed_path(step)), (unsigned long long)step->header.row_number);
+    buffer_printf(out, "%s %.*s (row %" PRIu64 ")", op_kind_name(flight->kind),
+                  BYTES_SHOWN(failed_path(step)), step->header.row_number);
 }

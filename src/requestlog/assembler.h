@@ -1,5 +1,4 @@
-/* Rows to requests: gathers each multi's rows, and counts what must be skipped in the log's skips.
- */
+/* Rows to requests: gathers each multi's rows, and counts in the log's skips what is left out. */
 #pragma once
 
 #include "requestlog/log_rows.h"

@@ -1,5 +1,4 @@
-/* Several files as one log of 15-column rows: those that are so already, then the raw ones joined.
- */
+/* Several files as one log of 15-column rows. Raw exports are joined, and come last. */
 #pragma once
 
 #include "requestlog/log_file.h"

@@ -101,8 +101,7 @@ CellKind column_kind(Column column);
  */
 bool row_set_text(LogRow *row, Column column, Bytes text, Error *error);
 
-/* For an integer or enum value. In a CELL_TIME column, its size tells seconds from smaller units.
- */
+/* For an integer or enum value. In a CELL_TIME column, its size tells its unit. */
 bool row_set_integer(LogRow *row, Column column, int64_t value, Error *error);
 
 /* For a typed time: `ticks` of 10^-`digits` seconds since 1970, with `digits` from 0 to 9. */

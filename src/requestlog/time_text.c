@@ -101,8 +101,7 @@ static bool parse_calendar(Bytes text, int64_t *time_us)
 {
     Cursor cursor = {.rest = text};
     int64_t year = take_number(&cursor, 4, 4);
-    size_t min_digits =
-        take_one_of(&cursor, "-/.") ? 1 : 2; /* ISO's basic form has no separators */
+    size_t min_digits = take_one_of(&cursor, "-/.") ? 1 : 2; /* ISO's basic form has none */
     int64_t month = take_number(&cursor, min_digits, 2);
     take_one_of(&cursor, "-/.");
     int64_t day = take_number(&cursor, min_digits, 2);

@@ -246,10 +246,8 @@ static bool encode(const SnapshotImage *image, Buffer *plain, Error *error)
     if (version >= WITH_ACL_MAP)
         put_acl_map(plain, image, version);
     put_64(plain, HASH_COUNT(image->tree.nodes));
-    TREE_EACH_NODE(node, &image->tree)
-    {
+    TREE_EACH_NODE (node, &image->tree)
         put_node(plain, node, version);
-    }
     buffer_append(plain, image->sessions);
     return true;
 }

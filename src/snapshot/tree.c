@@ -50,8 +50,7 @@ bool tree_begin_update(SnapshotTree *tree, Error *error)
     const SnapshotNode *root = tree_find(tree, bytes_of("/"));
     if (!root)
         return error_set(error, "it has no root node");
-    TREE_EACH_NODE(node, tree)
-    {
+    TREE_EACH_NODE (node, tree) {
         SnapshotNode *parent = tree_find_parent(tree, node->path);
         if (parent)
             parent->child_count++;
@@ -112,10 +111,8 @@ bool tree_raise_counter(SnapshotTree *tree, Bytes path, int64_t next_number)
 
 bool tree_counters_fit_32_bits(const SnapshotTree *tree)
 {
-    TREE_EACH_NODE(node, tree)
-    {
+    TREE_EACH_NODE (node, tree)
         if (node->counter > INT32_MAX)
             return false;
-    }
     return true;
 }

@@ -164,10 +164,8 @@ static bool encode(const SnapshotImage *image, Buffer *plain, Error *error)
     buffer_put_be64(plain, -1);
     buffer_append(plain, image->sessions);
     buffer_append(plain, image->acls);
-    TREE_EACH_NODE(node, &image->tree)
-    {
+    TREE_EACH_NODE (node, &image->tree)
         put_node(plain, node);
-    }
     put_field(plain, SLASH);
     put_seal(plain);
     /* A digest at zxid 0 is never compared, and unlike a missing one it draws no warning. */

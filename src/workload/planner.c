@@ -322,8 +322,7 @@ static void settle_remove(Planner *planner, const Step *step, Bytes path, int32_
 {
     if (error == ZOK || (error == ZNONODE && is_culprit))
         short_names_release(&planner->workload->short_names, path);
-    else if (!error_code_is_session_fault(
-                 error)) /* refused or rolled back: the node is still there */
+    else if (!error_code_is_session_fault(error)) /* refused or rolled back, so still there */
         path_list_add(&share_of_created(planner, step->spec)->paths, path);
 }
 

@@ -1,5 +1,4 @@
-/* What surrounds the rows of a JSON log: nothing, an array, or a document with "meta" and "data".
- */
+/* What surrounds a JSON log's rows: nothing, an array, or a document with "meta" and "data". */
 #pragma once
 
 #include "requestlog/text/columns.h"

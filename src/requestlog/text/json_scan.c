@@ -21,8 +21,9 @@ static OFF_PATH int peek_after_blanks(Scanner *scanner)
 
 int json_peek(Scanner *scanner)
 {
-    return scanner->at<scanner->end && * scanner->at> ' ' ? *scanner->at
-                                                          : peek_after_blanks(scanner);
+    if (scanner->at >= scanner->end || *scanner->at <= ' ')
+        return peek_after_blanks(scanner);
+    return *scanner->at;
 }
 
 /* What `letter` means after a backslash, or 0. */

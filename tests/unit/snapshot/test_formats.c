@@ -21,8 +21,7 @@ TEST(samples_match_their_tables)
         const char *path = formatted(SAMPLES "%s", ALL_SAMPLES[i]);
         Buffer *table = new_buffer();
         buffer_printf(table, "path\tdata_length\tnum_children\tseq_num\tephemeral_owner\n");
-        TREE_EACH_NODE(node, &image_of(path)->tree)
-        {
+        TREE_EACH_NODE (node, &image_of(path)->tree) {
             buffer_printf(table, "%s\t%zu\t%d\t%" PRId64 "\t%" PRId64 "\n", spelt(node->path),
                           node->data.size, node->child_count, node->counter, node->ephemeral_owner);
         }
@@ -55,8 +54,7 @@ TEST(an_update_keeps_everything_else)
         root->counter++;
         root->cversion += codec_of(input) == &KEEPER_SNAPSHOTS;
         root->pzxid = added->czxid;
-        TREE_EACH_NODE(node, &before->tree)
-        {
+        TREE_EACH_NODE (node, &before->tree) {
             assert_same_node(node_of(after, spelt(node->path)), node);
         }
         assert_int_equal(HASH_COUNT(after->tree.nodes), HASH_COUNT(before->tree.nodes) + 1);
