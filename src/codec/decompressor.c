@@ -249,6 +249,17 @@ static const Format LZ4 = {"lz4", lz4_begin, lz4_step, lz4_end};
 static const Format BROTLI = {"brotli", brotli_begin, brotli_step, brotli_end};
 static const Format SNAPPY = {"snappy", snappy_begin, snappy_step, snappy_end};
 
+/* It has no magic number, but its first three sizes must agree, as those of no text do. */
+static bool looks_like_snappy(Bytes head)
+{
+    Cursor cursor = {.rest = head};
+    size_t block_bytes = (uint32_t)cursor_be32(&cursor);
+    size_t packed_bytes = (uint32_t)cursor_be32(&cursor), plain_bytes = cursor_leb128(&cursor);
+    return !cursor.failed && block_bytes <= MAX_SNAPPY_BLOCK_BYTES && plain_bytes &&
+           plain_bytes <= block_bytes && packed_bytes &&
+           packed_bytes <= snappy_max_compressed_length(plain_bytes);
+}
+
 static const Format *detect(Bytes head, const char *name)
 {
     typedef struct {
@@ -274,7 +285,7 @@ static const Format *detect(Bytes head, const char *name)
     for (size_t i = 0; i < COUNT_OF(SUFFIXES); i++)
         if (strcasecmp(file_extension(name), SUFFIXES[i].mark) == 0)
             return SUFFIXES[i].format;
-    return NULL;
+    return looks_like_snappy(head) ? &SNAPPY : NULL;
 }
 
 Decompressor *decompressor_detect(Bytes head, const char *name)

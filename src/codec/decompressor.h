@@ -6,9 +6,11 @@
 
 typedef struct Decompressor Decompressor;
 
+enum { DECOMPRESSOR_HEAD_BYTES = 16 };
+
 /*
- * By the magic number in `head`, else by the suffix of `name` for formats that have none. NULL if
- * the content is not compressed.
+ * By `head`, which has that many bytes unless the content is shorter; for deflate and brotli, by
+ * the suffix of `name`. NULL if the content is not compressed.
  */
 Decompressor *decompressor_detect(Bytes head, const char *name);
 void decompressor_free(Decompressor *decompressor);

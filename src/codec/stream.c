@@ -7,7 +7,7 @@
 
 #include "base/file.h"
 
-enum { STEP_BYTES = 256 << 10, MAGIC_BYTES = 8 };
+enum { STEP_BYTES = 256 << 10 };
 
 static bool read_some(Stream *stream, Buffer *into, Error *error)
 {
@@ -34,7 +34,7 @@ bool stream_open_fd(Stream *stream, int fd, const char *name, Error *error)
     struct stat status;
     if (fstat(fd, &status) == 0 && S_ISREG(status.st_mode) && lseek(fd, 0, SEEK_CUR) == 0)
         stream->file_bytes = (uint64_t)status.st_size;
-    while (stream->plain.size < MAGIC_BYTES && !stream->file_ended)
+    while (stream->plain.size < DECOMPRESSOR_HEAD_BYTES && !stream->file_ended)
         if (!read_some(stream, &stream->plain, error))
             return false;
     stream->decompressor = decompressor_detect(buffer_bytes(&stream->plain), name);

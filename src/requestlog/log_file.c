@@ -70,9 +70,8 @@ static bool open_reader(LogFile *file, const char *path, Error *error)
         }
     }
     return error_set(
-        error,
-        "this is not a request log in a known format; export it as Native, Parquet or "
-        "TSVWithNames. Brotli, deflate and snappy need their suffix: .br, .deflate, .snappy");
+        error, "this is not a request log in a known format; export it as Native, Parquet or "
+               "TSVWithNames. Brotli and deflate need a file name that ends in .br or .deflate");
 }
 
 bool log_file_open(LogFile *file, const char *path, Error *error)

@@ -8,6 +8,7 @@ import os
 import pty
 import re
 import select
+import struct
 import subprocess
 import zlib
 from collections import Counter
@@ -25,7 +26,7 @@ TSV = gzip.decompress((LOGS / "excerpt.names.tsv.gz").read_bytes())
 
 NOT_READ_DIRECTLY = re.compile(r"\.(expected|arrows?|orc|avro|columns)\b")
 LOSSY = re.compile(r"excerpt(\.compact)?\.json\b")
-WITH_MAGIC, BY_SUFFIX = ("gz", "zst", "xz", "bz2", "lz4"), ("br", "deflate", "snappy")
+BY_CONTENT, BY_SUFFIX = ("gz", "zst", "xz", "bz2", "lz4", "snappy"), ("br", "deflate")
 ABSENT = pytest.param(None, marks=pytest.mark.skip("the full set of samples is not here"))
 
 
@@ -105,6 +106,19 @@ def test_a_sample_on_standard_input_is_known_by_its_content(bench, sample):
         assert_is_excerpt(sample, stdout, stderr)
 
 
+def snappy_literal(text):
+    """One block of up to 127 bytes, stored as they are."""
+    chunk = bytes([len(text), 60 << 2, len(text) - 1]) + text
+    return struct.pack(">II", len(text), len(chunk)) + chunk
+
+
+def test_snappy_that_shows_its_header_in_the_clear_is_not_taken_for_text(bench):
+    blocks = (snappy_literal(TSV[start:start + 127]) for start in range(0, len(TSV), 127))
+    code, stdout, stderr = pipe_in(bench, b"".join(blocks), "--rows")
+    assert code == 0, stderr
+    assert parse_rows(stdout) == EXPECTED
+
+
 @pytest.mark.parametrize("suffix", BY_SUFFIX)
 def test_a_stream_without_a_magic_number_asks_for_its_suffix(bench, suffix):
     assert f".{suffix}" in refusal(bench, bench.write("log", compressed(suffix)))
@@ -115,7 +129,7 @@ def test_a_wrong_name_does_not_mislead(bench, name):
     assert read_rows(bench, bench.write(name, compressed("gz"))) == EXPECTED
 
 
-@pytest.mark.parametrize("suffix", WITH_MAGIC + BY_SUFFIX)
+@pytest.mark.parametrize("suffix", BY_CONTENT + BY_SUFFIX)
 def test_joined_streams_are_read_whole(bench, suffix):
     assert read_rows(bench, bench.write(f"log.{suffix}", compressed(suffix) * 3)) == EXPECTED * 3
 
@@ -126,7 +140,7 @@ def test_a_row_may_straddle_joined_streams(bench, compress):
     assert read_rows(bench, bench.write("log", content)) == EXPECTED
 
 
-@pytest.mark.parametrize("suffix", WITH_MAGIC + BY_SUFFIX)
+@pytest.mark.parametrize("suffix", BY_CONTENT + BY_SUFFIX)
 def test_a_cut_stream_is_an_error(bench, suffix):
     whole = compressed(suffix)
     size = len(whole)
@@ -141,7 +155,7 @@ def flipped(content, position):
     return bytes(changed)
 
 
-@pytest.mark.parametrize("suffix", WITH_MAGIC + BY_SUFFIX)
+@pytest.mark.parametrize("suffix", BY_CONTENT + BY_SUFFIX)
 def test_a_corrupt_stream_is_an_error(bench, suffix):
     """A whole stretch is overwritten, as some of these streams have no checksum."""
     whole = compressed(suffix)
