@@ -6,9 +6,6 @@
 #include "base/memory.h"
 #include "protocol/handshake.h"
 
-/* The default of ZooKeeper's jute.maxbuffer, and the length prefix that it does not count. */
-enum { USUAL_MAX_REQUEST_BYTES = 1048575 + 4 };
-
 static const SessionHandler NO_HANDLER = {0};
 
 /* Their addresses are the contexts of the session's own requests. */

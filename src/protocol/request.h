@@ -6,6 +6,9 @@
 
 enum { ANY_VERSION = -1 };
 
+/* The default of ZooKeeper's jute.maxbuffer, and the length prefix that it does not count. */
+enum { USUAL_MAX_REQUEST_BYTES = 1048575 + 4 };
+
 /* Who may use a new node: everyone, or only the identity that the session has proved. */
 typedef enum { ACL_OPEN, ACL_CREATOR } Acl;
 

@@ -25,13 +25,14 @@ bool replay_plan_make(ReplayPlan *plan, LogRows *log, const ReplaySettings *sett
                       Error *error)
 {
     *plan = (ReplayPlan){.script = {.fd = -1, .window_steps = settings->window_steps}};
-    Spool spool = {0};
+    Spool spool = {.prefix_bytes = settings->prefix.size};
     bool ok = spool_read(&spool, log, error) && counters_survey(&spool, error) &&
               write_script(plan, &spool, on_progress, context, error);
     if (ok)
         start_tree_build(&plan->tree, &spool, settings->prefix);
     plan->request_count = spool.request_count;
     plan->session_count = HASH_COUNT(spool.sessions);
+    plan->oversized = spool.oversized;
     plan->span_us = spool.last_request_us - spool.first_request_us;
     plan->has_times = spool.first_request_us != 0;
     spool_free(&spool);

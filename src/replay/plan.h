@@ -9,6 +9,7 @@ typedef struct {
     Script script;
     StartTree tree;
     uint64_t request_count, session_count;
+    Oversized oversized;
     int64_t span_us;
     bool has_times;
 } ReplayPlan;

@@ -88,6 +88,27 @@ void recorded_free(Recorded *request)
     *request = (Recorded){0};
 }
 
+size_t recorded_packet_bytes(const Recorded *request, size_t prefix_bytes)
+{
+    enum { HEADER_BYTES = 12, ENTRY_HEADER_BYTES = 9, NUMBER_BYTES = 4, OPEN_ACL_BYTES = 27 };
+    /* What follows the path, the data aside: a watch flag, or lengths, versions and flags. */
+    static const size_t TAIL_BYTES[EFFECT_CLOSE + 1] = {
+        [EFFECT_READ] = 1,
+        [EFFECT_LIST] = 1,
+        [EFFECT_CHECK] = NUMBER_BYTES,
+        [EFFECT_CREATE] = NUMBER_BYTES + OPEN_ACL_BYTES + NUMBER_BYTES,
+        [EFFECT_SET] = NUMBER_BYTES + NUMBER_BYTES,
+        [EFFECT_REMOVE] = NUMBER_BYTES,
+    };
+    size_t bytes = HEADER_BYTES;
+    if (operation_effect(request->opcode) == EFFECT_MULTI)
+        bytes += ENTRY_HEADER_BYTES * (request->op_count + 1);
+    for (const RecordedOp *op = request->ops; op < request->ops + request->op_count; op++)
+        bytes += NUMBER_BYTES + prefix_bytes + node_path(op->node).size + op->data.size +
+                 TAIL_BYTES[op->effect];
+    return bytes;
+}
+
 int32_t recorded_op_assumed_result(const Recorded *request, const RecordedOp *op)
 {
     bool is_write = request->opcode == OP_MULTI || op->effect >= EFFECT_CREATE;

@@ -73,6 +73,9 @@ void recorded_shrink(Recorded *request);
 
 RecordedOp *recorded_add_op(Recorded *request);
 
+/* Its packet in ZooKeeper's format, with the open ACL and without any substitute. */
+size_t recorded_packet_bytes(const Recorded *request, size_t prefix_bytes);
+
 /* The result to plan with: a write of unknown outcome is taken to have succeeded. */
 int32_t recorded_op_assumed_result(const Recorded *request, const RecordedOp *op);
 

@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "base/integer.h"
+#include "protocol/request.h"
 
 void spool_free(Spool *spool)
 {
@@ -133,6 +134,17 @@ static SortKey order_key(Spool *spool, const Recorded *request, const LogRow *he
     return key;
 }
 
+static void note_size(Spool *spool, const Recorded *request)
+{
+    size_t bytes = recorded_packet_bytes(request, spool->prefix_bytes);
+    if (bytes <= USUAL_MAX_REQUEST_BYTES)
+        return;
+    if (spool->oversized.count++ == 0)
+        spool->oversized.first_row = request->row_number;
+    if (bytes > spool->oversized.largest_bytes)
+        spool->oversized.largest_bytes = bytes;
+}
+
 static bool add_request(Spool *spool, const LogRequest *logged, Recorded *request, Error *error)
 {
     const LogRow *head = logged->head;
@@ -148,6 +160,7 @@ static bool add_request(Spool *spool, const LogRequest *logged, Recorded *reques
     request->result = result_of(head);
     if (!add_ops(spool, request, logged, error))
         return row_error_at(error, logged->row_number, COLUMN_PATH);
+    note_size(spool, request);
 
     if (spool->request_count++ == 0) /* joined raw rows come after all others */
         spool->orders_by_zxid = row_has(head, COLUMN_REQUEST_IDX);

@@ -10,11 +10,19 @@
 
 enum { NAME_SHAPES = 1 << 16 };
 
-/* Start zeroed. Memory follows paths and sessions; the requests go to a temporary file. */
+/* The requests that pass USUAL_MAX_REQUEST_BYTES. */
 typedef struct {
+    uint64_t count, first_row;
+    size_t largest_bytes;
+} Oversized;
+
+/* Start zeroed but for `prefix_bytes`. Memory follows paths and sessions, not requests. */
+typedef struct {
+    size_t prefix_bytes; /* that playing puts before each path */
     NodeTable nodes;
     RecordedSession *sessions;
     uint64_t request_count;
+    Oversized oversized;
     int64_t first_request_us, last_request_us; /* 0 if the log has no times */
     uint32_t *bytes_by_shape; /* the size last written to a name like this, digits aside */
 

@@ -66,6 +66,12 @@ void replay_job_print_plan(const ReplayJob *job)
     if (roots->count)
         log_line("The log works below %.*s%s", BYTES_SHOWN(path_list_get(roots, 0)),
                  roots->count > 1 ? " and other roots" : "");
+    const Oversized *oversized = &job->plan.oversized;
+    if (oversized->count)
+        log_line("Warning: requests above 1 MB: %" PRIu64 ", the first in row %" PRIu64
+                 ", the largest of %zu bytes. A server hangs up on a request above its limit: "
+                 "jute.maxbuffer in ZooKeeper, 1 MB by default, or max_request_size in Keeper",
+                 oversized->count, oversized->first_row, oversized->largest_bytes);
 }
 
 bool replay_job_prepare(ReplayJob *job, Session *session, PathList *roots, Error *error)

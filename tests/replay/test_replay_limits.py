@@ -7,7 +7,7 @@ import subprocess
 import pytest
 from harness import DEADLINE_SECONDS, sanitizer_environment, wait_until
 from keeper_double import Op
-from log_files import row
+from log_files import multi, row
 from replaying import EXAMPLE, assert_faithful, at, gets
 
 HOUR_MS = 3_600_000
@@ -137,3 +137,31 @@ def test_a_dry_run_prints_the_plan_and_connects_to_nothing(bench, log_flag, doub
     text = bench.run(None, *log_flag(log), "--dry-run", "-h", double.host).expect(0).stderr
     assert "4 requests of 2 sessions" in text and "Starting tree: 3 nodes" in text
     assert not double.connections and not double.words
+
+
+# Each makes a request from its data. The number is the rest of its packet, below the prefix /p.
+SIZED = [
+    pytest.param(lambda data: row("Set", "/r/a", data=data), 26, id="Set"),
+    pytest.param(lambda data: row("Create", "/r/new", data=data), 55, id="Create"),
+    pytest.param(lambda data: multi(row("Check", "/r/a"), row("Remove", "/r/a"),
+                                    row("Set", "/r", data=data)), 88, id="Multi"),
+]
+
+
+@pytest.mark.parametrize("make, other_bytes", SIZED)
+def test_the_plan_warns_of_just_the_sizes_that_zookeeper_refuses(bench, log_flag, replay, zookeeper,
+                                                                 make, other_bytes):
+    fitting = "x" * (1_048_575 - other_bytes)
+    result = replay(zookeeper, [gets(2), make(fitting)], "--prefix", "/p")
+    assert_faithful(result, 3)
+    assert "Warning" not in result.stderr
+
+    result = bench.run(None, *log_flag([gets(2), make(fitting + "x")]), "--prefix", "/p",
+                       "-h", zookeeper.host).expect(1)
+    assert "above 1 MB: 1, the first in row 3, the largest of 1048580 bytes" in result.stderr
+
+
+def test_a_dry_run_counts_the_oversized_requests(bench, log_flag, double):
+    log = [row("Set", "/r/a", data="x" * size) for size in (1, 2_000_000, 1, 3_000_000, 1_500_000)]
+    text = bench.run(None, *log_flag(log), "--dry-run", "-h", double.host).expect(0).stderr
+    assert "above 1 MB: 3, the first in row 2, the largest of 3000028 bytes" in text
