@@ -24,6 +24,7 @@ ALLOWED_ENTRIES = {
     },
     Op.MULTI_READ: {
         Op.EXISTS, Op.GET, Op.SIMPLE_LIST, Op.LIST, Op.FILTERED_LIST, Op.LIST_WITH_DATA,
+        Op.LIST_RECURSIVE,
     },
 }
 
@@ -159,6 +160,7 @@ BODIES = {
     Op.CHECK_STAT: (*VERSIONED, Cursor.stat),
     Op.TRY_REMOVE: VERSIONED,
     Op.LIST_WITH_DATA: (*WATCHED, Cursor.list_filter, Cursor.boolean, Cursor.boolean),
+    Op.LIST_RECURSIVE: (Cursor.text, Cursor.uint32),
 }
 
 
@@ -252,7 +254,8 @@ class RequestDecoder:
             if inner not in ALLOWED_ENTRIES[opcode]:
                 raise Violation(f"{inner.name} inside {opcode.name}")
             entry = self.read_body(cursor, inner)
-            if opcode == Op.MULTI_READ and entry.fields[1] and MULTI_WATCHES_FLAG not in self.flags:
+            watches = opcode == Op.MULTI_READ and inner != Op.LIST_RECURSIVE and entry.fields[1]
+            if watches and MULTI_WATCHES_FLAG not in self.flags:
                 raise Violation("switched-off watch inside MULTI_READ")
             entries.append(entry)
         return Request(opcode, entries)

@@ -226,3 +226,7 @@ class Session:
         return (self.on_list(path, watch, wanted)
                 + pack_vector([node.stat() for node in nodes if with_stat])
                 + pack_vector([pack_bytes(node.data) for node in nodes if with_data]))
+
+    def on_list_recursive(self, path, limit):
+        self.find(path, READ)
+        return pack_vector([pack_text(found) for found in self.tree.subtree(path)[1:1 + limit]])

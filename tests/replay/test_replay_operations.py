@@ -6,7 +6,7 @@ from log_files import multi, row
 from replaying import assert_faithful, close, subtree, top_level
 from servers import ZooKeeper
 
-LISTS = ("List", "SimpleList", "FilteredList", "FilteredListWithStatsAndData")
+LISTS = ("List", "SimpleList", "FilteredList", "FilteredListWithStatsAndData", "ListRecursive")
 TREE = ["/r", "/r/leaf", "/r/dir", "/r/dir/child"]
 PLANT = [row("Create", path, data="old") for path in TREE]
 PLANTED = dict.fromkeys(TREE, b"old")
@@ -16,6 +16,8 @@ NOT_REACHED = "ZRUNTIMEINCONSISTENCY"
 WRITES = [
     (row("Create", "/r/new", data="v"), {"/r/new": b"v"}),
     (row("Create2", "/r/new", data="v"), {"/r/new": b"v"}),
+    (row("CreateContainer", "/r/new", data="v"), {"/r/new": b"v"}),
+    (row("CreateTTL", "/r/new", data="v"), {"/r/new": b"v"}),
     (row("CreateIfNotExists", "/r/new", data="v"), {"/r/new": b"v"}),
     (row("CreateIfNotExists", "/r/leaf", data="v"), {}),
     (row("Set", "/r/leaf", data=b"\0\xff", version=41), {"/r/leaf": b"\0\xff"}),
@@ -32,6 +34,8 @@ WRITES = [
 FAILING_WRITES = [
     row("Create", "/r/leaf", error="ZNODEEXISTS"),
     row("Create", "/r/none/new", error="ZNONODE"),
+    row("CreateContainer", "/r/leaf", error="ZNODEEXISTS"),
+    row("CreateTTL", "/r/none/new", error="ZNONODE"),
     row("CreateIfNotExists", "/r/none/new", error="ZNONODE"),
     row("Set", "/r/none", error="ZNONODE"),
     row("Set", "/r/leaf", error="ZBADVERSION", version=0),
@@ -114,6 +118,28 @@ def test_keeper_gets_its_own_opcodes(replay, double):
     for opcode in (Op.CHECK_NOT_EXISTS, Op.CREATE_IF_NOT_EXISTS, Op.TRY_REMOVE,
                    Op.REMOVE_RECURSIVE):
         assert (double.opcodes[opcode], double.sub_opcodes[opcode]) == (1, 1), opcode
+
+
+def test_list_recursive_goes_whole_to_a_keeper_that_has_it(replay):
+    listing = row("ListRecursive", "/r")
+    log = [PLANT, listing, multi(row("Get", "/r"), listing),
+           row("ListRecursive", "/r/none", error="ZNONODE")]
+    with KeeperDouble(features=b"\xff\x70") as recent:
+        result = replay(recent, log, "--no-cleanup")
+    assert recent.violations == []
+    assert_faithful(result, len(PLANT) + 3)
+    assert (recent.opcodes[Op.LIST_RECURSIVE], recent.sub_opcodes[Op.LIST_RECURSIVE]) == (2, 1)
+    assert recent.bytes_out[Op.LIST_RECURSIVE] > sum(len(path) + 4 for path in TREE[1:]) + 2 * 20
+    assert result.json["replay"]["substituted"] == 0
+
+
+def test_container_ttl_and_recursive_list_count_as_substituted(replay, server):
+    result = replay(server, [row("CreateContainer", "/r"), row("CreateTTL", "/r/a"),
+                             row("ListRecursive", "/r")])
+    assert_faithful(result, 3)
+    assert result.json["replay"]["substituted"] == 3
+    counts = {name: op["total_requests"] for name, op in result.json["per_op_results"].items()}
+    assert counts == {"Create": 2, "List": 1}
 
 
 def test_a_keeper_without_features_gets_substitutes(replay):
