@@ -20,8 +20,8 @@ static Workload *new_workload(const char *requests, size_t workers, int seed)
                   "generator: {seed: %d, requests: {%s}}",
                   seed, requests));
     Workload *workload = unit_defer(release_workload, memory_zeroed(1, sizeof *workload));
-    workload_read(workload, config, &(EngineSettings){.workers = workers, .pipeline_depth = 1},
-                  false);
+    EngineSettings engine = {.workers = workers, .pipeline_depth = 1, .shard.count = 1};
+    workload_read(workload, config, &engine, WORKLOAD_WHOLE);
     assert_string_equal(config->error.text, "");
     assert_true(setup_tree_recall(&workload->setup, workload->seed, &error));
     return workload;
