@@ -87,9 +87,14 @@ typedef struct {
     size_t next, end; /* the endpoint's sessions that are still to be looked at */
 } OpeningQueue;
 
+/* Among the replies to a round of syncs. */
+typedef struct {
+    int64_t lowest, highest;
+} ZxidRange;
+
 typedef struct {
     Pool *pool;
-    bool sync;
+    ZxidRange *zxids; /* NULL if it does not sync */
     OpeningQueue *queues;
     uint8_t *attempts_left; /* by session; 0 for one that is not being waited for */
     size_t unfinished;
@@ -103,8 +108,8 @@ static void open_next(Opening *opening, size_t endpoint_index)
     while (queue->next < queue->end) {
         Session *session = &opening->pool->sessions[queue->next++];
         if (session->state == SESSION_CLOSED)
-            session_open(session, 0, opening->sync);
-        else if (opening->sync)
+            session_open(session, 0, opening->zxids != NULL);
+        else if (opening->zxids)
             session_send_sync(session, opening);
         else
             continue;
@@ -134,6 +139,10 @@ static void on_synced(Session *session, const Reply *reply, int64_t now_ns)
                   session_endpoint(session)->label, error_code_name(reply->error),
                   error_code_meaning(reply->error));
     }
+    if (reply->zxid > 0 && reply->zxid < opening->zxids->lowest)
+        opening->zxids->lowest = reply->zxid;
+    if (reply->zxid > opening->zxids->highest)
+        opening->zxids->highest = reply->zxid;
     on_opened(session);
 }
 
@@ -161,19 +170,20 @@ static void on_opening_lost(Session *session, bool was_ready, int64_t now_ns)
     if (*attempts_left == 0 || opening->failed)
         return;
     if (--*attempts_left) {
-        session_open(session, RETRY_PAUSE_NS, opening->sync);
+        session_open(session, RETRY_PAUSE_NS, opening->zxids != NULL);
         return;
     }
     opening->failed = true;
     explain_refusal(opening->pool, session, opening->error);
 }
 
-static bool open_all(Pool *pool, bool sync, Error *error)
+/* With `zxids` it also syncs. */
+static bool open_all(Pool *pool, ZxidRange *zxids, Error *error)
 {
     static const SessionHandler HANDLER = {
         .on_ready = on_opened, .on_reply = on_synced, .on_lost = on_opening_lost};
     Opening opening = {.pool = pool,
-                       .sync = sync,
+                       .zxids = zxids,
                        .queues = memory_zeroed(pool->endpoints->count, sizeof *opening.queues),
                        .attempts_left = memory_zeroed(pool->session_count, 1),
                        .error = error};
@@ -201,12 +211,24 @@ static bool open_all(Pool *pool, bool sync, Error *error)
 
 bool pool_connect(Pool *pool, Error *error)
 {
-    return open_all(pool, false, error);
+    return open_all(pool, NULL, error);
 }
 
+/* ZooKeeper's leader answers a Sync without first applying what it has committed. */
 bool pool_sync(Pool *pool, Error *error)
 {
-    return open_all(pool, true, error);
+    enum { MAX_ROUNDS = 20 }; /* endpoints of different clusters would never catch up */
+    int64_t needed_zxid = 0;
+    for (int round = 0; round < MAX_ROUNDS; round++) {
+        ZxidRange zxids = {.lowest = INT64_MAX};
+        if (!open_all(pool, &zxids, error))
+            return false;
+        needed_zxid = round ? needed_zxid : zxids.highest;
+        if (pool->endpoints->count == 1 || zxids.lowest >= needed_zxid)
+            break;
+        io_loop_turn(&pool->loop);
+    }
+    return true;
 }
 
 /* ---- Finding one live session ---- */

@@ -12,7 +12,10 @@ enum {
     MAX_WINDOW_BYTES = 256 << 20,
     KEPT_BODY_BYTES = 1024,
     STEPS_READ_AT_ONCE = 4096, /* so that reading does not hold replies up for long */
+    MAX_SYNCS_IN_A_ROW = 200,  /* endpoints of different clusters would never catch up */
 };
+
+#define UNKNOWN_ZXID INT64_MAX
 
 typedef struct Slot Slot;
 
@@ -24,6 +27,7 @@ struct Slot {
     size_t in_flight;
     uint32_t dependencies_met; /* of `first` */
     int64_t needed_zxid;       /* by `first` */
+    uint32_t syncs_sent;       /* for `first` */
     bool is_queued;            /* as ready, or as a step's waiter */
     bool is_syncing, is_closed;
     Slot *next_queued;
@@ -155,6 +159,7 @@ static bool has_caught_up(Player *player, Slot *slot)
         return true;
     if (dispatch_begin_unmeasured(player->dispatcher, &slot->sync.flight)) {
         slot->is_syncing = true;
+        slot->syncs_sent++;
         slot->sync.flight.kind = KIND_SYNC;
         slot->in_flight++;
         session_send_sync(slot->session, &slot->sync.flight);
@@ -206,7 +211,7 @@ static bool send_first(Player *player, Slot *slot, int64_t now_ns)
     session_send(slot->session);
     slot->in_flight++;
     slot->first = step->next_of_slot;
-    slot->dependencies_met = 0;
+    slot->dependencies_met = slot->syncs_sent = 0;
     slot->needed_zxid = 0;
     return true;
 }
@@ -249,13 +254,17 @@ static Verdict settle(void *self, Flight *flight, Error *error)
     wake(slot);
     if (step == &slot->sync) {
         slot->is_syncing = false;
-        slot->needed_zxid = 0;
+        /* ZooKeeper's leader answers a Sync without first applying what it has committed. */
+        if (flight->zxid <= 0 || slot->needed_zxid == UNKNOWN_ZXID ||
+            slot->syncs_sent >= MAX_SYNCS_IN_A_ROW)
+            slot->needed_zxid = 0;
         player->result->syncs++;
         return VERDICT_SUCCESS;
     }
     if (step->header.opcode == OP_CLOSE) {
         slot->is_closed = true;
-        flight->zxid = INT64_MAX; /* Keeper does not tell, so whoever depends on it must sync */
+        if (flight->zxid <= 0) /* Keeper does not tell, so whoever depends on it must sync */
+            flight->zxid = UNKNOWN_ZXID;
     }
     step->is_done = true; /* whatever its result: a failure releases the waiters too */
     while (step->first_waiter) {

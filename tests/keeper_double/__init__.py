@@ -30,6 +30,7 @@ Faults
         absurd_length     the length prefix is `value`, or 2^31 - 1
         truncated_body    half of the body is missing, and the length prefix agrees
         byte_by_byte      one write for each byte
+        stale_zxid        the reply has the zxid 1, as from a member that lags
     The same, but only on compressed connections:
         bad_checksum      one bit of the frame's checksum is flipped
         absurd_frame      the frame's size field is `value`, or 2^31 - 1

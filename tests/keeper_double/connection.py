@@ -143,6 +143,8 @@ class Connection:
         self.reply(WATCH_EVENT, WATCH_XID, -1, 0, body, {})
 
     def reply(self, opcode, xid, zxid, error, body, faults):
+        if "stale_zxid" in faults:
+            zxid = 1
         if "wrong_xid" in faults:
             xid = faults["wrong_xid"].value_or(xid ^ 1 << 30)
         content = (LONG if self.xid64 else INT).pack(xid) + LONG.pack(zxid) + INT.pack(error) + body

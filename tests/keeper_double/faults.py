@@ -7,7 +7,7 @@ HANDSHAKE_KINDS = {"reject_handshake", "no_compression"}
 FRAME_KINDS = {"bad_checksum", "absurd_frame", "odd_frames"}
 PACKET_KINDS = {
     "error", "hang_up", "never_answer", "wrong_xid", "absurd_length", "truncated_body",
-    "byte_by_byte",
+    "byte_by_byte", "stale_zxid",
 }
 
 
