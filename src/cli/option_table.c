@@ -37,6 +37,7 @@ const Option OPTIONS[OPTION_COUNT] = {
                            "stop after N requests (0: no limit)"},
     [OPTION_TIME_LIMIT] = {"time-limit", 't', "SECONDS", "timelimit",
                            "stop after this time (0: no limit)"},
+    [OPTION_WARMUP] = {"warmup", 0, "SECONDS", "warmup_seconds", "load before the measurement (0)"},
     [OPTION_REPORT_DELAY] = {"report-delay", 'd', "SECONDS", "report_delay",
                              "time between reports (1; 0: only at the end)"},
     [OPTION_CONTINUE_ON_ERRORS] = {"continue_on_errors", 0, NULL, "continue_on_error",

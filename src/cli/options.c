@@ -72,6 +72,9 @@ static void describe_for_getopt(struct option *long_options, Buffer *letters)
         if (option->letter)
             buffer_printf(letters, "%c%s", option->letter, option->value_name ? ":" : "");
     }
+    /* ClickHouse's tool has underscores in this one flag, where people type hyphens. */
+    long_options[OPTION_COUNT] = long_options[OPTION_CONTINUE_ON_ERRORS];
+    long_options[OPTION_COUNT].name = "continue-on-errors";
 }
 
 static void add_word(Words *words, const char *word)
@@ -171,7 +174,7 @@ bool options_parse(int argc, char **argv, Arguments *arguments, Error *error)
         if (argc > skipped + 1 && strcmp(argv[skipped + 1], COMMANDS[command].name) == 0)
             arguments->command = command;
     skipped += arguments->command != COMMAND_RUN;
-    struct option long_options[OPTION_COUNT + 1] = {0};
+    struct option long_options[OPTION_COUNT + 2] = {0};
     Buffer letters = {0};
     describe_for_getopt(long_options, &letters);
     bool ok = take_words(argc - skipped, argv + skipped, buffer_text(&letters), long_options,

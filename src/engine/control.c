@@ -20,6 +20,13 @@ OFF_PATH void control_fail(Control *control, const Error *error)
     control_stop(control, STOP_FAILURE, clock_now_ns());
 }
 
+OFF_PATH void control_fail_for_loss(Control *control, const Error *cause)
+{
+    Error error;
+    error_set(&error, "%s; to reconnect and go on, give --continue_on_errors", cause->text);
+    control_fail(control, &error);
+}
+
 void control_offer_example(Control *control, int32_t code, const Error *error)
 {
     pthread_mutex_lock(&control->lock);

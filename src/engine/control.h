@@ -48,6 +48,9 @@ void control_stop(Control *control, StopReason reason, int64_t moment_ns);
 /* Stops the run as failed. The first failure stands. */
 void control_fail(Control *control, const Error *error);
 
+/* The same for a lost session, with a word on how to ride that out. */
+void control_fail_for_loss(Control *control, const Error *cause);
+
 /* Keeps the message for the user, unless enough like it are kept already. */
 void control_offer_example(Control *control, int32_t code, const Error *error);
 

@@ -96,7 +96,7 @@ void seats_fail_on_loss(LoadThread *thread)
     Error error;
     error_set(&error, "lost a session with %s: %s", session_endpoint(session)->label,
               session->failure);
-    control_fail(thread->control, &error);
+    control_fail_for_loss(thread->control, &error);
 }
 
 void seat_add(LoadThread *thread, Session *session)

@@ -74,7 +74,9 @@ OFF_PATH static void count_error(LoadThread *thread, const Session *session, con
     ++*described;
     Error error;
     describe_error(thread, session, flight, &error);
-    if (is_fatal)
+    if (is_fatal && error_code_is_session_fault(flight->error))
+        control_fail_for_loss(control, &error);
+    else if (is_fatal)
         control_fail(control, &error);
     else
         control_offer_example(control, flight->error, &error);

@@ -114,6 +114,7 @@ void findings_report_step(Buffer *out, size_t number, const SearchStep *step)
 void findings_describe_search(Buffer *out, const Result *result)
 {
     static const char *const LIMITS[LIMIT_COUNT] = {
+        [LIMIT_UNKNOWN] = "a step did not pass",
         [LIMIT_SERVER] = "the server did not keep up",
         [LIMIT_THRESHOLDS] = "a threshold was missed",
         [LIMIT_ERRORS] = "requests failed",
@@ -132,5 +133,8 @@ void findings_describe_search(Buffer *out, const Result *result)
         buffer_printf(out, "No rate passed.");
     if (ceiling)
         buffer_printf(out, " At %s/s, %s.", units_rate(ceiling->offered_rate).text,
-                      LIMITS[search_limit(search)]);
+                      LIMITS[search->limit]);
+    if (ceiling && search->limit != LIMIT_CLIENT &&
+        (ceiling->is_saturated || (best && best->is_saturated)))
+        buffer_printf(out, " The client was short of CPU too, so the server may take more.");
 }

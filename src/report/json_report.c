@@ -152,6 +152,7 @@ static json_object *step_of(const SearchStep *step)
 {
     json_object *object = json_new_object();
     json_put_real(object, "offered_rate", step->offered_rate);
+    json_put_real(object, "due_rate", step->due_rate);
     json_put_real(object, "achieved_rate", step->achieved_rate);
     json_put_real(object, "p50", step->p50_ms);
     json_put_real(object, "p99", step->p99_ms);
@@ -173,7 +174,7 @@ static json_object *search_of(const Search *search)
     const SearchStep *best = search_best(search);
     json_put_real(object, "max_rate", best ? best->offered_rate : 0);
     json_put_flag(object, "converged", search_has_converged(search));
-    json_put_text(object, "limited_by", SEARCH_LIMIT_NAMES[search_limit(search)]);
+    json_put_text(object, "limited_by", SEARCH_LIMIT_NAMES[search->limit]);
     for (size_t i = 0; i < search->step_count; i++)
         json_object_array_add(steps, step_of(&search->steps[i]));
     json_put(object, "steps", steps);

@@ -167,6 +167,7 @@ static SearchStep read_step(JsonField field)
 {
     SearchStep step = {.offered_rate = json_real(json_required(field, "offered_rate")),
                        .achieved_rate = json_real(json_required(field, "achieved_rate")),
+                       .due_rate = json_real(json_optional(field, "due_rate")),
                        .p50_ms = json_real(json_optional(field, "p50")),
                        .p99_ms = json_real(json_optional(field, "p99")),
                        .p999_ms = json_real(json_optional(field, "p99.9")),
@@ -191,6 +192,8 @@ static const Search *read_search(SavedResult *saved, JsonField field)
     search->step_count = json_length(steps, MAX_SEARCH_STEPS);
     for (size_t i = 0; i < search->step_count; i++)
         search->steps[i] = read_step(json_item(steps, i));
+    search->limit =
+        json_choice(json_required(field, "limited_by"), SEARCH_LIMIT_NAMES, LIMIT_COUNT);
     return search;
 }
 

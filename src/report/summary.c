@@ -152,7 +152,7 @@ Table summary_counts(const Result *result)
         figure_row(&table, "Achieved, a second",
                    units_rate(rate_per_second(tally->send_lag.total, result->duration_ns)));
         figure_row(&table, "Unsent", units_count(result->pacing.unsent));
-        count_row(&table, "Sent after waiting for room", result->pacing.held_back);
+        count_row(&table, "Waited for a free session", result->pacing.held_back);
     }
     if (result->replay)
         replay_rows(&table, result->replay);
@@ -184,7 +184,7 @@ Table summary_outages(const Result *result)
 
 Table summary_search(const Result *result)
 {
-    Table table = table_start(">Offered/s|>Achieved/s|>p50|>p99|>p99.9|Verdict");
+    Table table = table_start(">Offered/s|>Fell due/s|>Achieved/s|>p50|>p99|>p99.9|Verdict");
     if (!result->search)
         return table;
     SearchStep steps[MAX_SEARCH_STEPS];
@@ -193,6 +193,7 @@ Table summary_search(const Result *result)
         Buffer verdict = {0};
         findings_describe_step(&verdict, step);
         table_cell(&table, units_rate(step->offered_rate).text);
+        table_cell(&table, result->pacing.is_poisson ? units_rate(step->due_rate).text : "");
         table_cell(&table, units_rate(step->achieved_rate).text);
         table_cell(&table, units_time(step->p50_ms).text);
         table_cell(&table, units_time(step->p99_ms).text);
@@ -206,7 +207,7 @@ Table summary_search(const Result *result)
 
 Table summary_thresholds(const Result *result)
 {
-    Table table = table_start("Threshold|>Value|Verdict|");
+    Table table = table_start("Threshold|>Value|Verdict|Why");
     for (size_t i = 0; i < result->threshold_count; i++) {
         const Threshold *threshold = &result->thresholds[i];
         table_cell(&table, threshold->expression);

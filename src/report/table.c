@@ -60,11 +60,20 @@ static int column_width(const Table *table, size_t column)
     return table_shows_column(table, column) ? GAP_COLUMNS + widest : 0;
 }
 
+static bool has_cells(const Table *table, size_t row, size_t first, size_t end)
+{
+    while (first < end && table_at(table, row, first).size == 0)
+        first++;
+    return first < end;
+}
+
 /* The first column, then those from `first` to before `end`. */
 static void append_block(const Table *table, const int *widths, size_t first, size_t end,
                          Terminal terminal, Buffer *out)
 {
     for (size_t row = 0; row <= table_row_count(table); row++) {
+        if (row && first > 1 && !has_cells(table, row, first, end))
+            continue;
         int blanks = 0; /* owed, and written only if more follows */
         for (size_t column = 0; column < end; column = column ? column + 1 : first) {
             Bytes cell = table_at(table, row, column);

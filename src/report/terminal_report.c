@@ -35,11 +35,13 @@ static void add_sentences(const Page *page, Tone tone, void (*describe)(Buffer *
 static void describe_totals(Buffer *out, const Result *result)
 {
     Series all = tally_select(&result->tally, ALL_KINDS, ALL_ENDPOINTS);
-    buffer_printf(out, "%s%s%s. Requests executed: %s. Measured for %s.",
-                  result->name ? result->name : "Run", result->name ? ": " : " ",
-                  RUN_STATUS_NAMES[result->status],
-                  units_count(all.latency.total + all.errors + result->tally.warmup_requests).text,
-                  units_seconds(result->duration_ns).text);
+    buffer_printf(out, "%s%s%s. Requests executed: %s", result->name ? result->name : "Run",
+                  result->name ? ": " : " ", RUN_STATUS_NAMES[result->status],
+                  units_count(all.latency.total + all.errors + result->tally.warmup_requests).text);
+    if (result->tally.warmup_requests)
+        buffer_printf(out, ", of which %s in the warm-up",
+                      units_count(result->tally.warmup_requests).text);
+    buffer_printf(out, ". Measured for %s.", units_seconds(result->duration_ns).text);
     series_free(&all);
 }
 

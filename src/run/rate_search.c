@@ -35,13 +35,12 @@ static double percentile_or_nan(const Histogram *histogram, double percent)
  * A server that only queues what it cannot do answers everything in the end, so the time counts
  * too. An ordinary latency after the last request is no sign of that.
  */
-static bool is_achieved(const Result *step, const Series *all, int64_t step_ns)
+static bool is_achieved(const Result *step, const Series *all, double due_rate, int64_t step_ns)
 {
-    double due = (double)(all->latency.total + all->errors + step->pacing.unsent);
     int64_t latency_ns = (int64_t)histogram_percentile_us(&all->latency, 50) * NS_PER_US;
     int64_t taken_ns = clock_later(step_ns, step->duration_ns - latency_ns);
-    return all->latency.total && (double)all->latency.total / (double)taken_ns >=
-                                     MIN_ACHIEVED_SHARE * due / (double)step_ns;
+    return all->latency.total &&
+           rate_per_second(all->latency.total, taken_ns) >= MIN_ACHIEVED_SHARE * due_rate;
 }
 
 /* A least rate would fail the low steps, so it is held only against the outcome. */
@@ -61,6 +60,9 @@ static SearchStep judge_step(const Result *result, const EngineSettings *setting
     Series all = tally_select(&result->tally, ALL_KINDS, ALL_ENDPOINTS);
     SearchStep step = {.offered_rate = result->pacing.offered_rate,
                        .achieved_rate = rate_per_second(all.latency.total, result->duration_ns),
+                       .due_rate =
+                           rate_per_second(all.latency.total + all.errors + result->pacing.unsent,
+                                           settings->time_limit_ns),
                        .p50_ms = percentile_or_nan(&all.latency, 50),
                        .p99_ms = percentile_or_nan(&all.latency, 99),
                        .p999_ms = percentile_or_nan(&all.latency, 99.9),
@@ -73,7 +75,7 @@ static SearchStep judge_step(const Result *result, const EngineSettings *setting
                                         MIN_HELD_BACK_SHARE * (double)all.latency.total};
     if (all.errors && !settings->continue_on_error)
         step.verdict = STEP_HAD_ERRORS;
-    else if (!is_achieved(result, &all, settings->time_limit_ns))
+    else if (!is_achieved(result, &all, step.due_rate, settings->time_limit_ns))
         step.verdict = STEP_NOT_ACHIEVED;
     else if (step.missed)
         step.verdict = STEP_MISSED_THRESHOLD;
@@ -95,6 +97,7 @@ static bool let_server_drain(Pool *pool, const EngineSettings *settings, Error *
 static void record_step(Search *search, SearchStep step)
 {
     search->steps[search->step_count++] = step;
+    search->limit = search_limit(search);
     Buffer line = {0};
     findings_report_step(&line, search->step_count, &step);
     log_block(&line);

@@ -10,6 +10,7 @@
 
 /* A server that answers this much slower than under the lightest load is queueing. */
 #define QUEUEING_SLOWDOWN 1.5
+#define MOST_OF_THE_LATENCY 0.8
 
 const char *const STEP_VERDICT_NAMES[] = {"passed", "errors", "not_achieved", "missed_threshold"};
 const char *const SEARCH_LIMIT_NAMES[] = {"unknown", "server", "thresholds",
@@ -79,11 +80,14 @@ SearchLimit search_limit(const Search *search)
         return LIMIT_UNKNOWN;
     if (ceiling->verdict == STEP_HAD_ERRORS)
         return LIMIT_ERRORS;
-    if (ceiling->is_saturated)
-        return LIMIT_CLIENT;
     double lightest_ms = ceiling->service_p50_ms;
     for (size_t i = 0; i < search->step_count; i++)
         lightest_ms = fmin(lightest_ms, search->steps[i].service_p50_ms);
+    bool is_queueing = ceiling->service_p50_ms > QUEUEING_SLOWDOWN * lightest_ms;
+    bool waits_for_server =
+        is_queueing && ceiling->service_p50_ms >= MOST_OF_THE_LATENCY * ceiling->p50_ms;
+    if (ceiling->is_saturated && !waits_for_server)
+        return LIMIT_CLIENT;
     if (ceiling->was_held_back && ceiling->service_p50_ms <= QUEUEING_SLOWDOWN * lightest_ms)
         return LIMIT_MAX_IN_FLIGHT;
     return ceiling->verdict == STEP_NOT_ACHIEVED ? LIMIT_SERVER : LIMIT_THRESHOLDS;

@@ -31,6 +31,7 @@ extern const char *const SEARCH_LIMIT_NAMES[LIMIT_COUNT];
 
 typedef struct {
     double offered_rate, achieved_rate;
+    double due_rate; /* of the arrivals really drawn, which it must achieve */
     double p50_ms, p99_ms, p999_ms, service_p50_ms; /* NAN without a successful request */
     uint64_t errors, unsent;
     StepVerdict verdict;
@@ -44,6 +45,7 @@ typedef struct {
     double first_rate, min_rate, max_rate;
     SearchStep steps[MAX_SEARCH_STEPS];
     size_t step_count;
+    SearchLimit limit; /* as search_limit told when it ran */
 } Search;
 
 /* 0 when the search is over. */

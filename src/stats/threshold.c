@@ -9,7 +9,8 @@
 #include "base/text.h"
 #include "stats/result.h"
 
-#define MAX_MISSING_SHARE_OF_MEAN 0.01
+/* A mean or an error rate that leaves out more of the load than this says nothing of it. */
+#define MAX_MISSING_SHARE 0.01
 
 /* ---- Parsing ---- */
 
@@ -183,7 +184,7 @@ static double latency_ms(Threshold *threshold, const Series *series, const Resul
     double answered = (double)latency->total;
     double missing = threshold->kinds ? count_missing(series, result) : 0;
     if (threshold->metric == METRIC_MEAN) {
-        if (missing <= MAX_MISSING_SHARE_OF_MEAN * (answered + missing))
+        if (missing <= MAX_MISSING_SHARE * (answered + missing))
             return histogram_mean_us(latency) / 1000;
         threshold->note = "over 1% of the requests timed out or were never sent";
         return NAN;
@@ -204,6 +205,9 @@ static double value_of(Threshold *threshold, const Series *series, const Result 
     case METRIC_RATE:
         return requests ? rate_per_second(series->latency.total, result->duration_ns) : NAN;
     case METRIC_ERROR_RATE:
+        if (requests && count_missing(series, result) - (double)series->timeouts >
+                            MAX_MISSING_SHARE * (double)requests)
+            threshold->note = "over 1% of the requests were never sent";
         return share_percent(series->errors, requests);
     case METRIC_MISMATCH_RATE:
         return result->replay ? share_percent(result->replay->unexpected, result->replay->checked)

@@ -107,3 +107,10 @@ def test_a_mistake_is_refused_before_connecting(bench, null_server, settings, wo
 def test_xml_with_a_bare_less_than_is_told_the_other_spelling(bench):
     result = bench.run("<c><threshold>p99<=5ms</threshold></c>", name="c.xml").expect(2)
     assert "p99:max=5ms" in result.stderr
+
+
+def test_an_error_rate_does_not_pass_while_most_of_the_load_is_unsent(bench, null_server):
+    config = load(rate=1000, max_in_flight=1, timelimit=0.3)
+    result = gate(bench, null_server("-d", 50000), config, "error_rate<=1%").expect(3)
+    assert result.json["errors"] == 0
+    assert "never sent" in result.json["thresholds"][0]["note"]

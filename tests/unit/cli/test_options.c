@@ -78,3 +78,9 @@ TEST(a_bad_command_line_is_refused_with_the_reason)
         assert_contains(error.text, cases[i][1]);
     }
 }
+
+TEST(the_flag_with_underscores_may_have_hyphens)
+{
+    assert_tree(overridden("{}", "--continue-on-errors --warmup 2"),
+                "warmup_seconds=2 continue_on_error=true");
+}

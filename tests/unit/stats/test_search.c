@@ -112,7 +112,20 @@ TEST(the_lowest_miss_names_the_limit)
     step.service_p50_ms = 20; /* the room ran out because the server queues */
     assert_int_equal(limit_of(step), LIMIT_SERVER);
     step.is_saturated = true;
+    step.p50_ms = 100;
     assert_int_equal(limit_of(step), LIMIT_CLIENT);
     step.verdict = STEP_HAD_ERRORS;
     assert_int_equal(limit_of(step), LIMIT_ERRORS);
+}
+
+TEST(a_pressed_client_is_not_blamed_for_time_spent_in_a_queueing_server)
+{
+    SearchStep step = {.offered_rate = 200,
+                       .p50_ms = 50,
+                       .service_p50_ms = 49,
+                       .verdict = STEP_MISSED_THRESHOLD,
+                       .is_saturated = true};
+    assert_int_equal(limit_of(step), LIMIT_THRESHOLDS);
+    step.p50_ms = 500;
+    assert_int_equal(limit_of(step), LIMIT_CLIENT);
 }
