@@ -110,7 +110,7 @@ def test_a_failing_child_never_gives_a_shorter_log(setting, behaviour, message):
     assert result.stdout == ""
 
 
-@pytest.mark.parametrize("output", [r"native + b'\xff' * 20", r"b'\1\1\3xid\4Int8\7'"],
+@pytest.mark.parametrize("output", [r"native + b'\xff' * 20", r"b'\1\10\3xid\4Int8' + bytes(8)"],
                          ids=["damaged", "lacks columns"])
 def test_a_child_is_ended_when_reading_stops_early(setting, output):
     setting.install(f"write({output}); time.sleep(100)")

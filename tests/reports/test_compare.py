@@ -226,7 +226,7 @@ BEHIND = {"arrival": "uniform", "max_in_flight": 1, "offered_rate": 5000, "unsen
     ({"status": "interrupted"}, "was interrupted"),
     ({"outages": [LOST]}, "ended in an outage"),
     ({"pacing": BEHIND}, "left requests unsent"),
-    ({"search": {"steps": []}}, "found no rate"),
+    ({"search": {"steps": [], "limited_by": "unknown"}}, "found no rate"),
 ])
 def test_one_unsound_new_run_fails_the_gate_whatever_its_figures(real, compare, keys, words):
     sound, unsound = [edited(real), edited(real)], [edited(real), edited(real, **keys)]
