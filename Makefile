@@ -17,13 +17,17 @@ MAINTAINER ?= keeper-bench project <packages@keeper-bench.invalid>
 PYTHON ?= /usr/bin/python3
 FUZZ_SECONDS ?= 60
 JOBS ?= $(shell nproc)
+# Most tests wait more than they compute. With more workers, the load threads under test stall.
+TEST_WORKERS ?= $(shell echo $$((2 * $(JOBS) < 16 ? 2 * $(JOBS) : 16)))
 MAKEFLAGS += --no-print-directory
-export PYTHONDONTWRITEBYTECODE = 1
+export PYTHONPYCACHEPREFIX = $(CURDIR)/build/pycache
+unexport PYTHONDONTWRITEBYTECODE
 
 MEMORY_SANITIZERS = address,undefined
 FUZZ_SANITIZERS = fuzzer-no-link,$(MEMORY_SANITIZERS)
 C_FILES = $(shell find src tests bench packaging -name '*.[ch]')
-SHELL_FILES = .ci/run $(wildcard scripts/*.sh deploy/*.sh deploy/*.sbatch packaging/*.bash.in)
+SHELL_FILES = .ci/run $(wildcard scripts/*.sh examples/*.sh deploy/*.sh deploy/*.sbatch packaging/*.bash.in)
+DEBIAN_NODE = NODE_PATH=/usr/share/nodejs /usr/bin/node
 LINT_OPTIONS = -DWERROR=ON -DCMAKE_BUILD_TYPE=RelWithDebInfo
 
 # Under sudo, build as the folder's owner, or that user's next build would meet root's files.
@@ -34,10 +38,13 @@ AS_OWNER = $(shell folder=$(firstword $(wildcard build) .); [ "$$(id -u)" != 0 ]
 build = cmake -S . -B $(1) $(2) --log-level=WARNING >/dev/null && \
 	cmake --build $(1) -j $(JOBS) --target $(3)
 
+# $(call sanitize,SANITIZERS). Their reports need only line numbers, which compile sooner.
+sanitize = -DSANITIZE=$(1) -DCMAKE_BUILD_TYPE=None -DCMAKE_C_FLAGS=-g1
+
 # $(call check,FOLDER,CMAKE OPTIONS,PYTEST OPTIONS)
 check = $(call build,$(1),$(2),test-programs) && \
 	ctest --test-dir $(1)/tests --output-on-failure --no-tests=error -j $(JOBS) && \
-	$(PYTHON) -m pytest -q --build-dir=$(1) $(3)
+	$(PYTHON) -m pytest -q -n $(TEST_WORKERS) --dist=loadfile --build-dir=$(1) $(3)
 
 .PHONY: all install package demo test test-clickhouse fuzz bench lint format clean
 
@@ -65,8 +72,8 @@ demo:
 test:
 	@scripts/packages.sh install build demo package test
 	@$(call check,build,,)
-	@$(call check,build/asan,-DSANITIZE=$(MEMORY_SANITIZERS),)
-	@$(call check,build/tsan,-DSANITIZE=thread,-m threaded)
+	@$(call check,build/asan,$(call sanitize,$(MEMORY_SANITIZERS)),)
+	@$(call check,build/tsan,$(call sanitize,thread),-m threaded)
 
 test-clickhouse:
 	@scripts/packages.sh install build demo test
@@ -94,6 +101,9 @@ lint:
 	@CC=clang $(call build,build/lint-clang,$(LINT_OPTIONS),all)
 	@printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -P $(JOBS) -n 4 clang-tidy --quiet -p build/lint
 	shellcheck $(SHELL_FILES)
+	$(DEBIAN_NODE) /usr/bin/eslint --format unix src scripts
+	$(DEBIAN_NODE) scripts/lint_css.js src/report/html/*.css
+	luacheck --quiet examples/scenarios
 	$(PYTHON) -m flake8
 	$(PYTHON) -m mypy
 

@@ -9,16 +9,22 @@ import sys
 import tempfile
 from pathlib import Path
 
+from breadth import breadth
 from compare import cost, modes, zookeeper
+from failover import failover
 from logs import logs
 from pacing import pacing
 from programs import BenchError, Programs
 from replay import replay
 from scale import scale
+from scenario import scenario
 from table import Targets
+from traffic import traffic
+from verification import verification
 
 SECTIONS = {"cost": cost, "zookeeper": zookeeper, "scale": scale, "modes": modes, "logs": logs,
-            "replay": replay, "pacing": pacing}
+            "replay": replay, "pacing": pacing, "failover": failover, "verify": verification,
+            "scenario": scenario, "traffic": traffic, "breadth": breadth}
 
 
 def parse_arguments() -> argparse.Namespace:

@@ -1,15 +1,17 @@
 """The sections that set clients, or modes of one client, side by side."""
 
+import math
 import os
 import subprocess
 from dataclasses import dataclass, field, replace
 from functools import partial
-from statistics import median
-from typing import Callable, Mapping, Optional, Sequence
+from statistics import mean, median, stdev
+from typing import Callable, Mapping, Optional, Sequence, TypeVar
 
 from programs import BenchError, Figures, Json, Programs, Shape
 from servers import NullServer, ZooKeeper
 from table import Targets, print_table, spread
+from turns import TURN_SECONDS, TURNS_EACH, requests_over_floors
 
 OURS, FLOOR, PEER = "keeper-bench", "floor", "libzk"
 OTHERS = {FLOOR: "floor_client", PEER: "peer_libzk"}
@@ -17,17 +19,20 @@ OTHERS = {FLOOR: "floor_client", PEER: "peer_libzk"}
 # Our CPU per request is at most the first number times the floor's; the peer's is at least the
 # second number times ours.
 COST_TARGETS = {
-    Shape(16, 1, "get"): (1.0, 4.5),
-    Shape(16, 64, "get"): (2.0, 50.0),
-    Shape(16, 64, "set"): (2.5, 45.0),
-    Shape(1000, 1, "get"): (1.1, 6.0),
+    Shape(16, 1, "get"): (0.75, 4.5),
+    Shape(16, 64, "get"): (1.5, 50.0),
+    Shape(16, 64, "set"): (1.6, 45.0),
+    Shape(1000, 1, "get"): (1.0, 6.0),
 }
 DEEP_SHAPES = [Shape(16, 64, "get"), Shape(16, 64, "set")]
 ZOOKEEPER_SHAPES = [Shape(16, 1, "get"), Shape(16, 1, "set"), *DEEP_SHAPES]
 COMPRESSION_TARGET = 4.0
-JIT_SECONDS = 3.0
+# The JVM compiles its hot paths, and sizes its heap, for many seconds and anew for each load.
+WARMING_SECONDS = 8.0
+ZOOKEEPER_ROUND_FACTOR = 4  # to tell ratios 2% apart
+THROUGHPUT_TARGET = 0.98
 
-Rounds = dict[str, list[Figures]]
+Measured = TypeVar("Measured")
 
 
 @dataclass(frozen=True)
@@ -47,10 +52,12 @@ def on_one_core(programs: Programs) -> Programs:
     return replace(programs, prefix=("taskset", "-c", str(max(os.sched_getaffinity(0)))))
 
 
-def alternate(rounds: int, runners: Mapping[str, Callable[[], Figures]]) -> Rounds:
+def alternate(
+    rounds: int, runners: Mapping[str, Callable[[], Measured]]
+) -> dict[str, list[Measured]]:
     """Each round starts with another runner, so that drift favours none."""
     names = list(runners)
-    results: Rounds = {name: [] for name in names}
+    results: dict[str, list[Measured]] = {name: [] for name in names}
     for first in range(rounds):
         for step in range(len(names)):
             name = names[(first + step) % len(names)]
@@ -124,12 +131,20 @@ def cost(programs: Programs, targets: Targets) -> None:
                 ratios)
 
 
-def zookeeper(programs: Programs, _: Targets) -> None:
-    rows = []
+def mean_ratio(ratios: Sequence[float]) -> tuple[float, str]:
+    """The geometric mean, and that with its 95% interval."""
+    logs = [math.log(ratio) for ratio in ratios]
+    ratio, margin = math.exp(mean(logs)), math.exp(2 * stdev(logs) / math.sqrt(len(logs)))
+    return ratio, f"{ratio:.3f} ({ratio / margin:.3f}-{ratio * margin:.3f})"
+
+
+def zookeeper(programs: Programs, targets: Targets) -> None:
+    rows, ratios = [], []
+    round_count = ZOOKEEPER_ROUND_FACTOR * programs.rounds
     with ZooKeeper(programs.scratch / "zookeeper") as server:
-        for shape in DEEP_SHAPES:  # creates the node, and lets the JVM compile its hot paths
-            replace(programs, seconds=JIT_SECONDS).run_other(OTHERS[FLOOR], server.host, shape)
         for shape in ZOOKEEPER_SHAPES:
+            # This also creates the node.
+            replace(programs, seconds=WARMING_SECONDS).run_other(OTHERS[FLOOR], server.host, shape)
             runners = {OURS: partial(ours_on_host, programs, shape, Mode(), server.host)}
             for label, name in OTHERS.items():
                 runners[label] = partial(programs.run_other, name, server.host, shape)
@@ -137,9 +152,15 @@ def zookeeper(programs: Programs, _: Targets) -> None:
                 rows.append([str(shape), label, *cost_cells(runs),
                              middle([run.p50_us for run in runs]),
                              middle([run.p99_us for run in runs])])
-    print_table(f"ZooKeeper: one server on loopback, nothing pinned, {method(programs)}",
+            ratio, text = mean_ratio([requests_over_floors(programs, server.host, shape, i % 2 == 0)
+                                      for i in range(round_count)])
+            ratios.append([str(shape), text, *targets.at_least(ratio, THROUGHPUT_TARGET)])
+    print_table(f"ZooKeeper: one warmed server on loopback, nothing pinned, {method(programs)}",
                 ["sessions x depth", "client", "CPU ns/request", "requests/s", "p50 us", "p99 us"],
                 rows)
+    print_table(f"Requests in {round_count} rounds of {TURNS_EACH} turns of {TURN_SECONDS:g} s "
+                "each: geometric mean (95% interval)",
+                ["sessions x depth", "ours / floor", "target", ""], ratios)
 
 
 def tls_mode(programs: Programs) -> Mode:

@@ -12,18 +12,23 @@ import time
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from functools import partial
 from pathlib import Path
+from statistics import median
 from typing import IO, Any, Callable, Iterator, Optional, Sequence
 
+from baseline import RELEASE, baseline
+from compare import alternate
 from parquet_writer import write_parquet
 from programs import PATIENCE_SECONDS, BenchError, Json, Programs
 from scale import GROWTH_LIMIT, MB
-from table import Targets, print_table
+from table import Targets, print_table, spread
 
 EXCERPT = Path(__file__).resolve().parent.parent / "tests/data/logs/excerpt.expected.jsonl.gz"
 SMALL_ROWS, LARGE_FACTOR = 2_000_000, 10
 BLOCK_ROWS = 65_000
 RSS_MB = 150
+SPEEDUP = 1.45  # over the baseline, which meets the target too, for slower machines
 POLL_SECONDS = 0.005
 
 # The columns, with their types in system.zookeeper_log. An enum's members come from the rows.
@@ -42,6 +47,7 @@ TSV_ESCAPES = {b"\\": b"\\\\", b"\t": b"\\t", b"\n": b"\\n", b"\r": b"\\r", b"\0
 @dataclass
 class Usage:
     cpu_seconds: float
+    wall_seconds: float
     peak_bytes: int
     said: str
 
@@ -135,7 +141,7 @@ def native_log(rows: list[Json], repeat: int) -> Log:
 
 # For each format: its writer, if it can go through a pipe, and its target in M rows a CPU second.
 FORMATS: dict[str, tuple[Optional[Callable[[list[Json], int], Log]], float]] = {
-    "TSVWithNames": (tsv_log, 1), "JSONEachRow": (json_log, 0.7), "Native": (native_log, 1),
+    "TSVWithNames": (tsv_log, 2.5), "JSONEachRow": (json_log, 1.5), "Native": (native_log, 5),
     "Parquet": (None, 1),
 }
 
@@ -154,7 +160,7 @@ def peak_resident_bytes(pid: int) -> int:
 def run_fed(programs: Programs, words: Sequence[str], pieces: Iterator[bytes]) -> Usage:
     """Runs keeper-bench with the pieces as its standard input. It must succeed."""
     said = programs.scratch / "said.txt"
-    deadline, peak_bytes = time.monotonic() + PATIENCE_SECONDS, 0
+    start, peak_bytes = time.monotonic(), 0
     with said.open("wb") as output:
         process = subprocess.Popen([*programs.command("keeper-bench"), *words],
                                    stdin=subprocess.PIPE, stdout=output, stderr=output)
@@ -162,7 +168,7 @@ def run_fed(programs: Programs, words: Sequence[str], pieces: Iterator[bytes]) -
     feeder.start()
     while not (ended := os.wait4(process.pid, os.WNOHANG))[0]:
         peak_bytes = max(peak_bytes, peak_resident_bytes(process.pid))
-        if time.monotonic() > deadline:
+        if time.monotonic() > start + PATIENCE_SECONDS:
             os.kill(process.pid, signal.SIGKILL)
         time.sleep(POLL_SECONDS)
     feeder.join()
@@ -172,7 +178,7 @@ def run_fed(programs: Programs, words: Sequence[str], pieces: Iterator[bytes]) -
     if process.returncode or any(pieces):
         raise BenchError(f"keeper-bench should have read the whole log, but exited with "
                          f"{process.returncode}:\n{text[-2000:]}")
-    return Usage(usage.ru_utime + usage.ru_stime, peak_bytes, text)
+    return Usage(usage.ru_utime + usage.ru_stime, time.monotonic() - start, peak_bytes, text)
 
 
 def inspect(programs: Programs, source: Path | Iterator[bytes], row_count: int) -> Reading:
@@ -183,36 +189,49 @@ def inspect(programs: Programs, source: Path | Iterator[bytes], row_count: int) 
     return Reading(row_count / usage.cpu_seconds, usage.peak_bytes)
 
 
-def measure(programs: Programs, name: str, rows: list[Json]) -> tuple[Reading, Reading]:
-    """Reads the small log and the large one."""
+def write_small_log(path: Path, name: str, rows: list[Json]) -> int:
+    """Returns how many times it holds the rows."""
     writer, _ = FORMATS[name]
-    per_block = round(BLOCK_ROWS / len(rows))
-    block_count = round(SMALL_ROWS / BLOCK_ROWS)
-    repeat = per_block * block_count
-    path = programs.scratch / "log"
+    per_block, block_count = round(BLOCK_ROWS / len(rows)), round(SMALL_ROWS / BLOCK_ROWS)
     if writer is None:
-        write_parquet(path, rows, repeat)
-        small = inspect(programs, path, len(rows) * repeat)
-        write_parquet(path, rows, repeat * LARGE_FACTOR)
-        return small, inspect(programs, path, len(rows) * repeat * LARGE_FACTOR)
-    log = writer(rows, per_block)
-    with path.open("wb") as file:
-        file.writelines(log.pieces(block_count))
-    return (inspect(programs, path, len(rows) * repeat),
-            inspect(programs, log.pieces(block_count * LARGE_FACTOR),
-                    len(rows) * repeat * LARGE_FACTOR))
+        write_parquet(path, rows, per_block * block_count)
+    else:
+        with path.open("wb") as file:
+            file.writelines(writer(rows, per_block).pieces(block_count))
+    return per_block * block_count
+
+
+def read_large_log(programs: Programs, name: str, rows: list[Json], repeat: int) -> Reading:
+    writer, _ = FORMATS[name]
+    if writer is None:
+        write_parquet(programs.scratch / "large", rows, repeat)
+        return inspect(programs, programs.scratch / "large", len(rows) * repeat)
+    per_block = round(BLOCK_ROWS / len(rows))
+    return inspect(programs, writer(rows, per_block).pieces(repeat // per_block),
+                   len(rows) * repeat)
 
 
 def logs(programs: Programs, targets: Targets) -> None:
     rows = [json.loads(line) for line in gzip.decompress(EXCERPT.read_bytes()).splitlines()]
+    path, release = programs.scratch / "log", baseline(programs)
+    readers = {"ours": programs, **({RELEASE: release} if release else {})}
     table = []
     for name, (_, least_rate) in FORMATS.items():
-        small, large = measure(programs, name, rows)
-        rate, small_mb = small.rows_per_cpu_second / 1e6, small.peak_rss_bytes / MB
-        growth = large.peak_rss_bytes / small.peak_rss_bytes
-        table.append([name, f"{rate:.2f}", *targets.at_least(rate, least_rate),
-                      f"{small_mb:.1f}", *targets.under(small_mb, RSS_MB),
+        repeat = write_small_log(path, name, rows)
+        readings = alternate(programs.rounds, {
+            label: partial(inspect, reader, path, len(rows) * repeat)
+            for label, reader in readers.items()})
+        rate = median(reading.rows_per_cpu_second for reading in readings["ours"]) / 1e6
+        speedups = [ours.rows_per_cpu_second / old.rows_per_cpu_second
+                    for ours, old in zip(readings["ours"], readings.get(RELEASE, []))]
+        small_bytes = max(reading.peak_rss_bytes for reading in readings["ours"])
+        large = read_large_log(programs, name, rows, repeat * LARGE_FACTOR)
+        growth = large.peak_rss_bytes / small_bytes
+        is_fast = rate >= least_rate or (bool(speedups) and median(speedups) >= SPEEDUP)
+        table.append([name, f"{rate:.2f}", spread(speedups) if speedups else "-",
+                      *targets.judge(f">= {least_rate:g} or {SPEEDUP:g}x", is_fast),
+                      f"{small_bytes / MB:.1f}", *targets.under(small_bytes / MB, RSS_MB),
                       f"{growth:.2f}", *targets.at_most(growth, GROWTH_LIMIT)])
-    print_table("Reading a request log of 2M rows with inspect",
-                ["format", "M rows/CPU s", "target", "", "peak MB", "target", "",
-                 "peak at 20M / 2M", "target", ""], table)
+    print_table(f"Reading a request log of 2M rows with inspect, medians of {programs.rounds}",
+                ["format", "M rows/CPU s", f"times {RELEASE}", "target", "", "peak MB", "target",
+                 "", "peak at 20M / 2M", "target", ""], table)

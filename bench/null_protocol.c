@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "base/clock.h"
 #include "codec/frame.h"
 
 /* Nothing here comes from src/protocol, so that the two check each other. */
@@ -222,6 +223,17 @@ static void answer_handshake(Dialogue *d, Reader *r, Buffer *out)
     d->compressed = compressed;
 }
 
+static void count_ping(void)
+{
+    static int64_t last_slot;
+    static uint64_t pings_in_slot;
+    int64_t slot = clock_now_ns() / (100 * NS_PER_MS);
+    pings_in_slot = slot == last_slot ? pings_in_slot + 1 : 1;
+    last_slot = slot;
+    if (pings_in_slot > count.peak_pings)
+        count.peak_pings = pings_in_slot;
+}
+
 static void answer_request(Dialogue *d, Reader *r, Buffer *out)
 {
     int32_t xid = take32(r), op = take32(r), err = ZOK;
@@ -239,7 +251,9 @@ static void answer_request(Dialogue *d, Reader *r, Buffer *out)
         count.ops[op]++;
         if (op == OP_MULTI || op == OP_MULTI_READ)
             answer_multi(r, out);
-        else if (op != OP_PING && op != OP_AUTH)
+        else if (op == OP_PING)
+            count_ping();
+        else if (op != OP_AUTH)
             err = answer_op(op, r, out);
     }
     store_be32(out->data + header, (uint32_t)xid);
@@ -345,7 +359,8 @@ void print_counters(void)
     printf("\"connections\":%" PRIu64 ",\"sessions\":%" PRIu64 ",\"closes\":%" PRIu64
            ",\"unimplemented\":%" PRIu64 ",\"malformed\":%" PRIu64 ",\"stalls\":%" PRIu64
            ",\"words\":%" PRIu64 ",\"not_found\":%" PRIu64 ",\"bytes_in\":%" PRIu64
-           ",\"bytes_out\":%" PRIu64 "}\n",
+           ",\"bytes_out\":%" PRIu64 ",\"peak_pings\":%" PRIu64 "}\n",
            count.connections, count.sessions, count.closes, count.unimplemented, count.malformed,
-           count.stalls, count.words, count.not_found, count.bytes_in, count.bytes_out);
+           count.stalls, count.words, count.not_found, count.bytes_in, count.bytes_out,
+           count.peak_pings);
 }

@@ -8,8 +8,9 @@ enum { MAX_PACKET = 64 << 20, OP_LIMIT = 101 };
 typedef struct {
     uint64_t ops[OP_LIMIT], sub_ops[OP_LIMIT];
     uint64_t connections, sessions, closes, unimplemented, malformed, stalls;
-    uint64_t words;     /* connections that brought a four-letter word, and count only here */
-    uint64_t not_found; /* those of `ops` and `sub_ops` that looked under /keeper */
+    uint64_t words;      /* connections that brought a four-letter word, and count only here */
+    uint64_t not_found;  /* those of `ops` and `sub_ops` that looked under /keeper */
+    uint64_t peak_pings; /* the most in any tenth of a second on the clock */
     uint64_t bytes_in, bytes_out;
 } Counters;
 

@@ -142,6 +142,7 @@ class Programs:
             raise BenchError(f"keeper-bench exited with {process.returncode}:\n{log[-2000:]}")
         result = json.loads(result_file.read_text())
         executed = re.findall(r"Requests executed: (\d+)", log)
-        if result["status"] != "completed" or result["errors"] or not (result["ops"] and executed):
+        has_errors = result["errors"] and not config.get("continue_on_error")
+        if result["status"] != "completed" or has_errors or not (result["ops"] and executed):
             raise BenchError(f"keeper-bench did not run cleanly:\n{log[-2000:]}")
         return Run(result, int(executed[-1]), seconds, usage.ru_maxrss * 1024, samples)

@@ -1,21 +1,27 @@
 """The section on replay: the cost of playing a request, and of planning a long log."""
 
 import json
+import os
 import random
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from functools import partial
+from statistics import median
 from typing import Iterator, Sequence
 
+from baseline import RELEASE, baseline
+from compare import alternate
 from logs import TYPES, Usage, run_fed
 from programs import NODE_BYTES, BenchError, Programs
 from scale import MB, Rows
 from servers import NullServer
-from table import Targets, print_table
+from table import Targets, print_table, spread
 
 SESSIONS = 16
 BLOCK_ROWS, BLOCK_PATHS = 10_000, 1000  # one second of a log
-PLAY_ROWS, PLAY_NS = 2_000_000, 1000
-PLAN_ROWS, PLAN_SECONDS, PLAN_MB = 10_000_000, 60, 500
+PLAY_ROWS, PLAY_NS = 2_000_000, 500
+PLAN_ROWS, PLAN_SECONDS, PLAN_MB, PLAN_ROUNDS = 10_000_000, 60, 500, 3
+SHARE_OF_BASELINE = {"wall time": 0.5, "peak RSS": 1}
 SMALL_SHARE, TIME_GROWTH_LIMIT = 4, 5.5
 LATENCY_US = 50
 
@@ -115,21 +121,47 @@ def play(programs: Programs, targets: Targets) -> Rows:
                          f"{result['ops']}, with {result['errors']} errors")
     cpu_ns = result["client"]["cpu_ns_per_request"]
     return [[f"play {PLAY_ROWS:,} independent requests: CPU ns a request", f"{cpu_ns:.0f}",
-             *targets.at_most(cpu_ns, PLAY_NS)]]
+             *targets.under(cpu_ns, PLAY_NS)]]
+
+
+def against_baseline(ours: list[Usage], old: list[Usage], targets: Targets) -> Rows:
+    ratios = {"wall time": [a.wall_seconds / b.wall_seconds for a, b in zip(ours, old)],
+              "peak RSS": [a.peak_bytes / b.peak_bytes for a, b in zip(ours, old)]}
+    return [[f"{name} over that of {RELEASE}", spread(ratios[name]),
+             *targets.at_most(median(ratios[name]), limit)]
+            for name, limit in SHARE_OF_BASELINE.items() if old]
 
 
 def plan(programs: Programs, targets: Targets) -> Rows:
-    small, large = (run(programs, ["--dry-run"], log_of(mixed_block(), row_count))
-                    for row_count in (PLAN_ROWS // SMALL_SHARE, PLAN_ROWS))
+    """From a file, because a program that fills a pipe would take a core."""
+    path, release = programs.scratch / "log.tsv", baseline(programs)
+
+    def write(row_count: int) -> None:
+        with path.open("wb") as file:
+            file.writelines(log_of(mixed_block(), row_count))
+            os.fsync(file.fileno())  # or the kernel writes it during the first round
+
+    def dry_run(planner: Programs) -> Usage:
+        return run_fed(planner, ["--input-request-log", str(path), "--dry-run"], iter(()))
+
+    write(PLAN_ROWS // SMALL_SHARE)
+    small = dry_run(programs)
+    write(PLAN_ROWS)
+    planners = {"ours": programs, **({RELEASE: release} if release else {})}
+    runs = alternate(min(programs.rounds, PLAN_ROUNDS),
+                     {label: partial(dry_run, planner) for label, planner in planners.items()})
+    cpu_seconds = median(usage.cpu_seconds for usage in runs["ours"])
+    peak = max(usage.peak_bytes for usage in runs["ours"]) / MB
+    growth = cpu_seconds / small.cpu_seconds
     title = f"plan {PLAN_ROWS:,} rows over {PLAN_ROWS // BLOCK_ROWS * BLOCK_PATHS:,} paths"
-    peak, growth = large.peak_bytes / MB, large.cpu_seconds / small.cpu_seconds
-    return [
-        [f"{title}: CPU seconds", f"{large.cpu_seconds:.1f}",
-         *targets.under(large.cpu_seconds, PLAN_SECONDS)],
-        [f"{title}: peak RSS, MB", f"{peak:.1f}", *targets.under(peak, PLAN_MB)],
-        [f"{title}: CPU time over that for 1/{SMALL_SHARE} of both", f"{growth:.2f}",
+    return [[f"{title}: {figure}", *cells] for figure, *cells in [
+        ["wall seconds", f"{median(usage.wall_seconds for usage in runs['ours']):.1f}", "", ""],
+        ["CPU seconds", f"{cpu_seconds:.1f}", *targets.under(cpu_seconds, PLAN_SECONDS)],
+        ["peak RSS, MB", f"{peak:.1f}", *targets.under(peak, PLAN_MB)],
+        [f"CPU time over that for 1/{SMALL_SHARE} of both", f"{growth:.2f}",
          *targets.at_most(growth, TIME_GROWTH_LIMIT)],
-    ]
+        *against_baseline(runs["ours"], runs.get(RELEASE, []), targets),
+    ]]
 
 
 def replay(programs: Programs, targets: Targets) -> None:

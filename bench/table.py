@@ -23,15 +23,15 @@ class Targets:
     def __init__(self) -> None:
         self.missed = 0
 
-    def _judge(self, target: str, met: bool) -> list[str]:
+    def judge(self, target: str, met: bool) -> list[str]:
         self.missed += not met
         return [target, "met" if met else "MISSED"]
 
     def at_most(self, value: float, limit: float) -> list[str]:
-        return self._judge(f"<= {limit:g}", value <= limit)
+        return self.judge(f"<= {limit:g}", value <= limit)
 
     def at_least(self, value: float, limit: float) -> list[str]:
-        return self._judge(f">= {limit:g}", value >= limit)
+        return self.judge(f">= {limit:g}", value >= limit)
 
     def under(self, value: float, limit: float) -> list[str]:
-        return self._judge(f"< {limit:g}", value < limit)
+        return self.judge(f"< {limit:g}", value < limit)

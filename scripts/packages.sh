@@ -9,15 +9,20 @@ packages_of() {
     case $1 in
     build) echo gcc libc6-dev make cmake pkgconf libevent-dev libssl-dev libyaml-dev \
         libexpat1-dev libjson-c-dev zlib1g-dev liblz4-dev libzstd-dev liblzma-dev libbz2-dev \
-        libbrotli-dev libsnappy-dev uthash-dev libxxhash-dev ;;
+        libbrotli-dev libsnappy-dev uthash-dev libxxhash-dev libsasl2-dev liblua5.4-dev \
+        libpcap-dev ;;
     package) echo dpkg-dev file ;;
     demo) echo python3 zookeeper default-jre-headless ;;
-    test) echo libcmocka-dev python3-pytest python3-kazoo python3-yaml python3-lz4 openssl \
-        libhdrhistogram-java default-jdk-headless openmpi-bin man-db ;;
+    test) echo libcmocka-dev python3-pytest python3-pytest-xdist python3-kazoo python3-yaml \
+        python3-lz4 openssl libhdrhistogram-java default-jdk-headless openmpi-bin man-db \
+        libsasl2-modules libsasl2-modules-gssapi-mit krb5-kdc krb5-admin-server krb5-user \
+        tcpdump libcurator-recipes-java prometheus chromium chromium-driver python3-selenium \
+        poppler-utils ;;
     fuzz) echo clang libclang-rt-dev ;;
-    bench) echo libzookeeper-mt-dev util-linux openssl ;;
+    bench) echo libzookeeper-mt-dev util-linux openssl python3-kazoo libcurator-recipes-java \
+        default-jdk-headless ;;
     lint) echo clang clang-format clang-tidy shellcheck flake8 mypy libcmocka-dev \
-        libzookeeper-mt-dev ;;
+        libzookeeper-mt-dev eslint node-css-tree lua-check ;;
     *) echo "packages.sh: unknown group '$1'" >&2 && exit 2 ;;
     esac
 }

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import os
 import signal
 import socket
 import subprocess
@@ -16,22 +17,52 @@ CLASS_PATH = ":".join(
 )
 START_SECONDS = 60.0
 
+# These halve the CPU time of a short-lived server, and lower its top speed: not for benchmarks.
+SHORT_LIVED_JAVA_OPTIONS = (
+    "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:-UsePerfData",
+    "-XX:+UnlockDiagnosticVMOptions", "-XX:-BytecodeVerificationRemote",
+    "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn",
+)
+
 Self = TypeVar("Self", bound="Server")
 
 
-def free_ports(count: int) -> list[int]:
-    probes = [socket.create_server(("127.0.0.1", 0)) for _ in range(count)]
-    ports = [probe.getsockname()[1] for probe in probes]
-    for probe in probes:
-        probe.close()
-    return ports
+@contextlib.contextmanager
+def reserved_port(address: str = "127.0.0.1") -> Iterator[int]:
+    """A port that Linux gives to nobody else during the block.
+
+    A server that sets SO_REUSEADDR can listen on it. While none does, it refuses connections.
+    """
+    with socket.socket(socket.AF_INET6 if ":" in address else socket.AF_INET) as holder:
+        holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        holder.bind((address, 0))
+        yield holder.getsockname()[1]
+
+
+@contextlib.contextmanager
+def ensemble_settings(size: int) -> Iterator[dict[str, object]]:
+    """What all members have in zoo.cfg. Their ports are reserved during the block."""
+    settings: dict[str, object] = {"tickTime": 500, "initLimit": 20, "syncLimit": 10}
+    with contextlib.ExitStack() as reservations:
+        for index in range(size):
+            quorum, election = (reservations.enter_context(reserved_port()) for _ in range(2))
+            settings[f"server.{index + 1}"] = f"127.0.0.1:{quorum}:{election}"
+        yield settings
+
+
+def deliver_signal(pid: int, number: int) -> None:
+    """To a child. After SIGSTOP it waits, as the child's threads run on until one has taken it."""
+    os.kill(pid, number)
+    if number == signal.SIGSTOP:
+        os.waitid(os.P_PID, pid, os.WSTOPPED | os.WEXITED | os.WNOWAIT)
 
 
 class Server:
     """A child process that listens on a loopback port. As a context, it runs for the block."""
 
     def __init__(self, port: Optional[int] = None) -> None:
-        self.port = port or free_ports(1)[0]
+        self.reservation = contextlib.ExitStack()
+        self.port = port or self.reservation.enter_context(reserved_port())
         self.host = f"127.0.0.1:{self.port}"
         self.process: Optional[subprocess.Popen[bytes]] = None
 
@@ -40,7 +71,8 @@ class Server:
 
     def send_signal(self, number: int) -> None:
         assert self.process is not None
-        self.process.send_signal(number)
+        if self.process.poll() is None:
+            deliver_signal(self.process.pid, number)
 
     def kill(self) -> None:
         if self.process is not None:
@@ -48,11 +80,16 @@ class Server:
             self.process.communicate()
             self.process = None
 
+    def close(self) -> None:
+        """Kills the server and gives up its port, which `kill` keeps for a restart."""
+        self.kill()
+        self.reservation.close()
+
     def __enter__(self: Self) -> Self:
         try:
             self.start()
         except BaseException:
-            self.kill()
+            self.close()
             raise
         return self
 
@@ -62,19 +99,23 @@ class Server:
         error: Optional[BaseException],
         trace: Optional[TracebackType],
     ) -> None:
-        self.kill()
+        self.close()
 
 
 class ZooKeeper(Server):
     """Debian's ZooKeeper, with its data in `folder`. It can be killed and started again."""
+
+    default_java_options: Sequence[str] = ()
 
     def __init__(
         self,
         folder: Path,
         settings: Optional[Mapping[str, object]] = None,
         port: Optional[int] = None,
+        java_options: Sequence[str] = (),
     ) -> None:
         super().__init__(port)
+        self.java_options = [*self.default_java_options, *java_options]
         self.folder = folder
         self.settings: dict[str, object] = {
             "dataDir": folder,
@@ -94,8 +135,8 @@ class ZooKeeper(Server):
         with open(self.folder / "server.log", "ab") as log:
             # In a session of its own, Ctrl-C leaves it running for the client's clean-up.
             self.process = subprocess.Popen(
-                ["java", "-Dzookeeper.jmx.log4j.disable=true", "-cp", CLASS_PATH, main_class,
-                 str(config)],
+                ["java", "-Dzookeeper.jmx.log4j.disable=true", *self.java_options,
+                 "-cp", CLASS_PATH, main_class, str(config)],
                 stdin=subprocess.DEVNULL, stdout=log, stderr=log, start_new_session=True,
             )
 
@@ -110,7 +151,7 @@ class ZooKeeper(Server):
             return ""
 
     def mode(self) -> str:
-        """'standalone', 'leader' or 'follower'; empty while it does not serve."""
+        """'standalone', 'leader', 'follower' or 'read-only'; empty while it does not serve."""
         return self.ask("srvr").partition("Mode: ")[2].partition("\n")[0]
 
     def wait_until_serving(self) -> None:
@@ -133,18 +174,12 @@ def running_ensemble(
     folder: Path, size: int = 3, settings: Optional[Mapping[str, object]] = None
 ) -> Iterator[list[ZooKeeper]]:
     """Members that all serve during the block."""
-    ports = free_ports(3 * size)
-    shared: dict[str, object] = {"tickTime": 500, "initLimit": 20, "syncLimit": 10}
-    for index in range(size):
-        shared[f"server.{index + 1}"] = f"127.0.0.1:{ports[3 * index + 1]}:{ports[3 * index + 2]}"
-    members = []
-    for index in range(size):
-        member = ZooKeeper(folder / str(index), {**shared, **(settings or {})}, ports[3 * index])
-        (member.folder / "myid").write_text(f"{index + 1}\n")
-        members.append(member)
-    with contextlib.ExitStack() as running:
-        for member in members:  # none serves until a quorum runs
-            running.callback(member.kill)
+    with ensemble_settings(size) as shared, contextlib.ExitStack() as running:
+        members = [ZooKeeper(folder / str(index), {**shared, **(settings or {})})
+                   for index in range(size)]
+        for index, member in enumerate(members):  # none serves until a quorum runs
+            running.callback(member.close)
+            (member.folder / "myid").write_text(f"{index + 1}\n")
             member.launch()
         for member in members:
             member.wait_until_serving()

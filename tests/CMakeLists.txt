@@ -13,6 +13,11 @@ endif()
 set(CMAKE_INTERPROCEDURAL_OPTIMIZATION OFF)
 add_compile_options(-O0 -Wall -Wextra -Wshadow -Wno-unused-parameter)
 
+# The tests start the program thousands of times, and a start takes a fifth less this way.
+if(SANITIZE AND CMAKE_C_COMPILER_ID STREQUAL GNU)
+  target_link_options(keeper-bench PRIVATE -static-libasan -static-libubsan -static-libtsan)
+endif()
+
 file(GLOB SUPPORT CONFIGURE_DEPENDS unit/support/*.c)
 add_library(unit_support STATIC ${SUPPORT})
 target_include_directories(unit_support PUBLIC unit)

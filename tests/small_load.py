@@ -1,4 +1,8 @@
-"""Small configs shared by the dialect and fault tests."""
+"""Small configs that many tests share, and waits for their load."""
+
+import re
+
+from harness import wait_until
 
 ROOT = "/faults"
 
@@ -24,5 +28,14 @@ def sets_of(size):
 
 
 def wait_for_service(process):
-    """Waits for a further periodic report in which requests succeeded."""
-    process.wait_for("ms, max ", process.stderr.count("ms, max ") + 3)
+    """Waits for a further periodic report in which requests succeeded, on any one session."""
+    process.wait_for_more("ms, max ", 3)
+
+
+def wait_for_loaded_sessions(servers, count):
+    """A server lists a session some round trips before the client takes it as back."""
+    def count_loaded():
+        return sum(int(packets) > 20 for server in servers
+                   for packets in re.findall(r"recved=(\d+),sent=\d+,sid=", server.ask("cons")))
+
+    wait_until(lambda: count_loaded() >= count, f"load on {count} sessions")

@@ -1,5 +1,6 @@
 #include "base/buffer.h"
 
+#include <assert.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -19,6 +20,7 @@ void buffer_free(Buffer *buffer)
 
 void buffer_drop_front(Buffer *buffer, size_t count)
 {
+    assert(count <= buffer->size);
     buffer->size -= count;
     if (count && buffer->size)
         memmove(buffer->data, buffer->data + count, buffer->size);

@@ -76,6 +76,12 @@ static inline void buffer_put_sized(Buffer *buffer, Bytes bytes)
     buffer_append(buffer, bytes);
 }
 
+/* Whether growing the buffer would move these bytes. */
+static inline bool buffer_holds(const Buffer *buffer, Bytes bytes)
+{
+    return bytes.size && (uintptr_t)bytes.data - (uintptr_t)buffer->data < buffer->capacity;
+}
+
 static inline Bytes buffer_bytes(const Buffer *buffer)
 {
     return buffer->data ? (Bytes){buffer->data, buffer->size} : bytes_of("");

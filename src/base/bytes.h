@@ -1,6 +1,7 @@
 /* Borrowed byte ranges, and a bounds-checked cursor over them. */
 #pragma once
 
+#include <assert.h>
 #include <endian.h>
 #include <stdbool.h>
 #include <stddef.h>
@@ -36,6 +37,7 @@ static inline bool bytes_start_with(Bytes bytes, Bytes prefix)
 /* What follows the first `count` bytes, which must exist. */
 static inline Bytes bytes_after(Bytes bytes, size_t count)
 {
+    assert(count <= bytes.size);
     return (Bytes){bytes.data + count, bytes.size - count};
 }
 

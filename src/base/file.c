@@ -77,24 +77,6 @@ static char *name_beside(const char *path)
                          random_fresh_seed());
 }
 
-/* Writes a new file beside the target and, with `commit`, renames it. Returns 0 or an errno. */
-static int write_beside(const char *path, const struct stat *existing, Bytes content, bool commit)
-{
-    char *target = follow_links(path);
-    char *temporary = name_beside(target);
-    int fd = open(temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-    if (fd >= 0 && existing)
-        fchmod(fd, existing->st_mode & 0777); /* where it fails, there are no modes */
-    int code = fd < 0 ? errno : write_and_close(fd, content, commit);
-    if (!code && commit && rename(temporary, target))
-        code = errno;
-    if (fd >= 0 && (code || !commit))
-        unlink(temporary);
-    free(temporary);
-    free(target);
-    return code;
-}
-
 /* Replacing /dev/stdout would destroy the file that it is being appended to. */
 static int find_own_stream(const struct stat *target)
 {
@@ -106,37 +88,84 @@ static int find_own_stream(const struct stat *target)
     return -1;
 }
 
-static bool write_file(const char *path, Bytes content, bool commit, Error *error)
+/* Returns 0 or an errno value. Without `may_wait`, a device or pipe is not opened. */
+static int open_target(FileWriter *writer, bool may_wait)
 {
+    const char *path = writer->path;
     struct stat status;
     bool exists = stat(path, &status) == 0;
     if (!exists && (errno != ENOENT || path[0] == '\0'))
-        return cannot_write(path, errno, error);
+        return errno;
     if (exists && S_ISDIR(status.st_mode))
-        return cannot_write(path, EISDIR, error);
+        return EISDIR;
     if (exists && access(path, W_OK))
-        return cannot_write(path, errno, error);
-
-    int code = 0, own_fd = exists ? find_own_stream(&status) : -1;
+        return errno;
+    int own_fd = exists ? find_own_stream(&status) : -1;
     if (own_fd >= 0) {
-        code = commit ? write_all(own_fd, content) : 0;
+        writer->fd = fcntl(own_fd, F_DUPFD_CLOEXEC, 0);
     } else if (!exists || S_ISREG(status.st_mode)) {
-        code = write_beside(path, exists ? &status : NULL, content, commit);
-    } else if (commit) {
-        int fd = open(path, O_WRONLY | O_CLOEXEC);
-        code = fd < 0 ? errno : write_and_close(fd, content, false);
+        writer->target = follow_links(path);
+        writer->temporary = name_beside(writer->target);
+        writer->fd = open(writer->temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+        if (writer->fd >= 0 && exists)
+            fchmod(writer->fd, status.st_mode & 0777); /* where it fails, there are no modes */
+    } else if (may_wait) {
+        writer->fd = open(path, O_WRONLY | O_CLOEXEC);
+    } else {
+        return 0;
     }
-    return !code || cannot_write(path, code, error);
+    return writer->fd < 0 ? errno : 0;
+}
+
+static bool begin_writing(FileWriter *writer, const char *path, bool may_wait, Error *error)
+{
+    *writer = (FileWriter){.path = path, .fd = -1};
+    int code = open_target(writer, may_wait);
+    if (code == 0)
+        return true;
+    file_writer_end(writer, false, error);
+    cannot_write(path, code, error);
+    return false;
+}
+
+bool file_writer_begin(FileWriter *writer, const char *path, Error *error)
+{
+    return begin_writing(writer, path, true, error);
+}
+
+bool file_writer_add(FileWriter *writer, Bytes piece, Error *error)
+{
+    int code = write_all(writer->fd, piece);
+    return !code || cannot_write(writer->path, code, error);
+}
+
+bool file_writer_end(FileWriter *writer, bool commit, Error *error)
+{
+    bool has_temporary = writer->temporary && writer->fd >= 0;
+    int code =
+        writer->fd < 0 ? 0 : write_and_close(writer->fd, bytes_of(""), commit && has_temporary);
+    if (has_temporary && commit && !code && rename(writer->temporary, writer->target))
+        code = errno;
+    if (has_temporary && (code || !commit))
+        unlink(writer->temporary);
+    free(writer->temporary);
+    free(writer->target);
+    return !commit || !code || cannot_write(writer->path, code, error);
 }
 
 bool file_write_atomically(const char *path, Bytes content, Error *error)
 {
-    return write_file(path, content, true, error);
+    FileWriter writer;
+    if (!file_writer_begin(&writer, path, error))
+        return false;
+    bool is_written = file_writer_add(&writer, content, error);
+    return file_writer_end(&writer, is_written, error) && is_written;
 }
 
 bool file_check_writable(const char *path, Error *error)
 {
-    return write_file(path, bytes_of(""), false, error);
+    FileWriter writer;
+    return begin_writing(&writer, path, false, error) && file_writer_end(&writer, false, error);
 }
 
 /* The file stays private if it cannot have the model's group, or if the model is gone. */

@@ -13,6 +13,20 @@ bool file_read(const char *path, size_t max_bytes, Buffer *content, Error *error
  */
 bool file_write_atomically(const char *path, Bytes content, Error *error);
 
+/* file_write_atomically for content that comes in pieces. */
+typedef struct {
+    const char *path;         /* borrowed */
+    char *target, *temporary; /* NULL if it is written in place */
+    int fd;
+} FileWriter;
+
+/* After a success, file_writer_end must follow. */
+bool file_writer_begin(FileWriter *writer, const char *path, Error *error);
+bool file_writer_add(FileWriter *writer, Bytes piece, Error *error);
+
+/* Without `commit`, a file is left as it was. */
+bool file_writer_end(FileWriter *writer, bool commit, Error *error);
+
 /* Tells early whether file_write_atomically would succeed, and changes nothing. */
 bool file_check_writable(const char *path, Error *error);
 

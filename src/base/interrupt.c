@@ -17,7 +17,7 @@ static void on_signal(int number)
     int64_t now_ns = clock_now_ns(), first_ns = 0;
     if (atomic_compare_exchange_strong(&first_signal_ns, &first_ns, now_ns)) {
         first_signal = number;
-    } else if (now_ns - first_ns > ECHO_WINDOW_NS) {
+    } else if (number != SIGHUP && now_ns - first_ns > ECHO_WINDOW_NS) {
         signal(number, SIG_DFL);
         raise(number);
     }
@@ -28,6 +28,10 @@ void interrupt_install(void)
     struct sigaction action = {.sa_handler = on_signal, .sa_flags = SA_RESTART};
     sigaction(SIGINT, &action, NULL);
     sigaction(SIGTERM, &action, NULL);
+    struct sigaction inherited;
+    sigaction(SIGHUP, NULL, &inherited);
+    if (inherited.sa_handler != SIG_IGN) /* as it is under nohup */
+        sigaction(SIGHUP, &action, NULL);
     signal(SIGPIPE, SIG_IGN);
 }
 
@@ -41,5 +45,5 @@ const char *interrupt_received(void)
     int number = first_signal;
     if (!number)
         return requested_cause;
-    return number == SIGINT ? "SIGINT" : "SIGTERM";
+    return number == SIGINT ? "SIGINT" : number == SIGHUP ? "SIGHUP" : "SIGTERM";
 }

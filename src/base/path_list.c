@@ -1,5 +1,6 @@
 #include "base/path_list.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 #include "base/memory.h"
@@ -22,6 +23,7 @@ static void end_entry(PathList *list, size_t offset)
 
 void path_list_add(PathList *list, Bytes path)
 {
+    assert(!buffer_holds(&list->storage, path));
     size_t offset = begin_entry(list);
     buffer_append(&list->storage, path);
     end_entry(list, offset);
@@ -35,6 +37,7 @@ void path_list_add_all(PathList *list, const PathList *other)
 
 void path_list_add_child(PathList *list, Bytes parent, Bytes name)
 {
+    assert(!buffer_holds(&list->storage, parent) && !buffer_holds(&list->storage, name));
     size_t offset = begin_entry(list);
     path_append_parent(&list->storage, parent);
     buffer_append(&list->storage, name);
@@ -63,17 +66,11 @@ void path_list_remove(PathList *list, size_t index)
         compact(list);
 }
 
-static int compare_paths(Bytes a, Bytes b)
-{
-    int order = memcmp(a.data, b.data, a.size < b.size ? a.size : b.size);
-    return order ? order : (a.size > b.size) - (a.size < b.size);
-}
-
 static int compare_entries(const void *offset_a, const void *offset_b, void *storage)
 {
     const uint8_t *a = (uint8_t *)storage + *(const size_t *)offset_a;
     const uint8_t *b = (uint8_t *)storage + *(const size_t *)offset_b;
-    return compare_paths((Bytes){a + 4, load_be32(a)}, (Bytes){b + 4, load_be32(b)});
+    return path_compare((Bytes){a + 4, load_be32(a)}, (Bytes){b + 4, load_be32(b)});
 }
 
 void path_list_sort(PathList *list)
@@ -87,7 +84,7 @@ bool path_list_sorted_contains(const PathList *list, Bytes path)
 {
     for (size_t low = 0, high = list->count; low < high;) {
         size_t middle = low + (high - low) / 2;
-        int order = compare_paths(path_list_get(list, middle), path);
+        int order = path_compare(path_list_get(list, middle), path);
         if (order == 0)
             return true;
         if (order < 0)
@@ -96,6 +93,34 @@ bool path_list_sorted_contains(const PathList *list, Bytes path)
             high = middle;
     }
     return false;
+}
+
+void path_list_sort_unique(PathList *list)
+{
+    path_list_sort(list);
+    PathList unique = {0};
+    for (size_t i = 0; i < list->count; i++)
+        if (i == 0 || !bytes_equal(path_list_get(list, i), path_list_get(list, i - 1)))
+            path_list_add(&unique, path_list_get(list, i));
+    path_list_free(list);
+    *list = unique;
+}
+
+bool path_list_sorted_covers(const PathList *list, Bytes path)
+{
+    for (; !path_list_sorted_contains(list, path); path = path_parent(path))
+        if (path.size <= 1)
+            return false;
+    return true;
+}
+
+void path_list_describe(const PathList *list, Buffer *out)
+{
+    enum { MAX_NAMED_PATHS = 10 };
+    for (size_t i = 0; i < list->count && i < MAX_NAMED_PATHS; i++)
+        buffer_printf(out, "%s%.*s", i ? ", " : "", BYTES_SHOWN(path_list_get(list, i)));
+    if (list->count > MAX_NAMED_PATHS)
+        buffer_printf(out, " and %zu more", list->count - MAX_NAMED_PATHS);
 }
 
 void path_list_clear(PathList *list)

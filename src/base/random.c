@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/byte_vector.h"
 #include "base/memory.h"
 
 const char RANDOM_ALPHABET[] = "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
@@ -55,4 +56,42 @@ void random_text(Random *random, uint8_t *text, size_t length)
         memcpy(text, last, length);
     }
     *random = local;
+}
+
+typedef uint16_t Lanes16 __attribute__((vector_size(VECTOR_BYTES)));
+typedef uint64_t Lanes64 __attribute__((vector_size(VECTOR_BYTES)));
+
+/* The generator wyrand, which takes one multiplication where SplitMix64 takes two. */
+static inline uint64_t next_quickly(uint64_t *state)
+{
+    *state += UINT64_C(0xa0761d6478bd642f);
+    __uint128_t product = (__uint128_t)*state * (*state ^ UINT64_C(0xe7037ed1a0b428db));
+    return (uint64_t)(product >> 64) ^ (uint64_t)product;
+}
+
+/* Each 16 bits give two characters, one from their top ten and one from their bottom ten. */
+static inline void spell_vector(uint64_t *state, uint8_t *text)
+{
+    uint64_t first = next_quickly(state);
+    Lanes16 bits = (Lanes16)(Lanes64){first, next_quickly(state)};
+    Lanes16 top = (bits >> 6) * RANDOM_ALPHABET_SIZE >> 10,
+            bottom = (bits & 1023) * RANDOM_ALPHABET_SIZE >> 10;
+    ByteMatches index = (ByteMatches)(top << 8 | bottom);
+    ByteMatches letters =
+        index + '0' + ((index > 9) & ('a' - '0' - 10)) + ((index > 35) & ('A' - 'a' - 26));
+    memcpy(text, &letters, sizeof letters);
+}
+
+void random_bulk_text(Random *random, uint8_t *text, size_t length)
+{
+    if (length < VECTOR_BYTES) {
+        random_text(random, text, length);
+        return;
+    }
+    uint64_t state = random_next(random);
+    random->state += ((length + 7) / 8 - 1) * GOLDEN_STEP;
+    uint8_t *last = text + length - VECTOR_BYTES; /* it may overlap the one before */
+    for (; text < last; text += VECTOR_BYTES)
+        spell_vector(&state, text);
+    spell_vector(&state, last);
 }

@@ -15,6 +15,7 @@ typedef enum {
     STREAM_NAMES = 4,
     STREAM_ARRIVALS = 5,
     STREAM_SHARDS = 6,
+    STREAM_SCRIPTS = 7,
 } RandomStream;
 
 enum { RANDOM_ALPHABET_SIZE = 62 };
@@ -28,9 +29,18 @@ Random random_stream(uint64_t seed, RandomStream stream, uint64_t index);
 /* Fills `text` with characters drawn uniformly from RANDOM_ALPHABET. */
 void random_text(Random *random, uint8_t *text, size_t length);
 
+/*
+ * The same faster, for values: it uses up as many numbers, but gives another text, in
+ * which some characters are 6% more frequent than others.
+ */
+void random_bulk_text(Random *random, uint8_t *text, size_t length);
+
+/* 2^64 over the golden ratio. Its multiples cover a range evenly, without runs of neighbours. */
+#define GOLDEN_STEP UINT64_C(0x9e3779b97f4a7c15)
+
 static inline uint64_t random_next(Random *random)
 {
-    uint64_t mixed = random->state += UINT64_C(0x9e3779b97f4a7c15);
+    uint64_t mixed = random->state += GOLDEN_STEP;
     mixed = (mixed ^ (mixed >> 30)) * UINT64_C(0xbf58476d1ce4e5b9);
     mixed = (mixed ^ (mixed >> 27)) * UINT64_C(0x94d049bb133111eb);
     return mixed ^ (mixed >> 31);

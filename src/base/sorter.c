@@ -1,5 +1,6 @@
 #include "base/sorter.h"
 
+#include <assert.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -12,16 +13,19 @@ enum {
     MAX_READ_STEP_BYTES = 64 << 10
 };
 
-/* In the file, `offset` is left out and the record follows. */
 typedef struct {
     SortKey key;
     uint32_t size;
     uint32_t offset; /* in `records` */
 } Entry;
 
-#define ENTRY_FILE_BYTES offsetof(Entry, offset)
+/*
+ * In the file a record has its size, a bit for each part of its key that differs from the previous
+ * key of the run, those parts, and then its bytes.
+ */
+enum { SIZE_BYTES = 4, HEAD_BYTES = SIZE_BYTES + 1, PART_BYTES = 8 };
 
-/* A sorted stretch of the file, and where a pass stands in it. */
+/* A sorted part of the file, and where a pass stands in it. */
 typedef struct {
     uint64_t start, end, position;
     Buffer window;
@@ -35,6 +39,7 @@ struct Sorter {
     Entry *entries;
     size_t entry_count, entry_capacity, next_entry;
     bool is_in_order;
+    bool was_rewound;
 
     int fd; /* -1 while all is in memory */
     uint64_t file_bytes;
@@ -96,7 +101,21 @@ static void sort_entries(Sorter *sorter)
     sorter->is_in_order = true;
 }
 
-static bool write_run(Sorter *sorter, Error *error)
+static void put_head(Buffer *out, const Entry *entry, const SortKey *previous)
+{
+    size_t start = out->size;
+    store_le32(buffer_extend(out, HEAD_BYTES), entry->size);
+    unsigned changed_parts = 0;
+    for (size_t i = 0; i < COUNT_OF(previous->parts); i++) {
+        if (entry->key.parts[i] == previous->parts[i])
+            continue;
+        changed_parts |= 1U << i;
+        store_le64(buffer_extend(out, PART_BYTES), (uint64_t)entry->key.parts[i]);
+    }
+    out->data[start + SIZE_BYTES] = (uint8_t)changed_parts;
+}
+
+OFF_PATH static bool write_run(Sorter *sorter, Error *error)
 {
     if (sorter->fd < 0 && (sorter->fd = file_open_temporary(error)) < 0)
         return false;
@@ -106,7 +125,7 @@ static bool write_run(Sorter *sorter, Error *error)
     bool ok = true;
     for (size_t i = 0; ok && i < sorter->entry_count; i++) {
         const Entry *entry = &sorter->entries[i];
-        buffer_append(&out, (Bytes){(const uint8_t *)entry, ENTRY_FILE_BYTES});
+        put_head(&out, entry, i ? &entry[-1].key : &(SortKey){0});
         buffer_append(&out, (Bytes){sorter->records.data + entry->offset, entry->size});
         if (out.size >= WRITE_STEP_BYTES || i + 1 == sorter->entry_count) {
             ok = file_write_temporary(sorter->fd, buffer_bytes(&out), error);
@@ -125,6 +144,8 @@ static bool write_run(Sorter *sorter, Error *error)
 
 bool sorter_add(Sorter *sorter, SortKey key, Bytes record, Error *error)
 {
+    assert(!sorter->was_rewound);
+    assert(sorter->records.size + record.size < UINT32_MAX); /* see Entry */
     size_t count = sorter->entry_count++;
     sorter->entries =
         memory_grow(sorter->entries, &sorter->entry_capacity, count + 1, sizeof(Entry));
@@ -139,10 +160,8 @@ bool sorter_add(Sorter *sorter, SortKey key, Bytes record, Error *error)
 
 /* ---- Merging ---- */
 
-static bool fill_window(const Sorter *sorter, Run *run, size_t wanted, Error *error)
+OFF_PATH static bool read_more(const Sorter *sorter, Run *run, size_t wanted, Error *error)
 {
-    if (run->window.size - run->taken >= wanted)
-        return true;
     buffer_drop_front(&run->window, run->taken);
     run->taken = 0;
     size_t step = sorter->memory_bytes / 2 / sorter->run_count;
@@ -154,16 +173,28 @@ static bool fill_window(const Sorter *sorter, Run *run, size_t wanted, Error *er
                         error);
 }
 
+static inline bool fill_window(const Sorter *sorter, Run *run, size_t wanted, Error *error)
+{
+    return run->window.size - run->taken >= wanted || read_more(sorter, run, wanted, error);
+}
+
 /* Makes the run's next record current. */
 static ReadStatus advance(const Sorter *sorter, Run *run, Error *error)
 {
     run->taken += run->current.size;
     if (run->position == run->end && run->taken == run->window.size)
         return READ_END;
-    if (!fill_window(sorter, run, ENTRY_FILE_BYTES, error))
+    if (!fill_window(sorter, run, HEAD_BYTES, error))
         return READ_FAILED;
-    memcpy(&run->current, run->window.data + run->taken, ENTRY_FILE_BYTES);
-    run->taken += ENTRY_FILE_BYTES;
+    run->current.size = load_le32(run->window.data + run->taken);
+    unsigned changed_parts = run->window.data[run->taken + SIZE_BYTES];
+    run->taken += HEAD_BYTES;
+    for (; changed_parts; changed_parts &= changed_parts - 1, run->taken += PART_BYTES) {
+        if (!fill_window(sorter, run, PART_BYTES, error))
+            return READ_FAILED;
+        run->current.key.parts[__builtin_ctz(changed_parts)] =
+            (int64_t)load_le64(run->window.data + run->taken);
+    }
     return fill_window(sorter, run, run->current.size, error) ? READ_OK : READ_FAILED;
 }
 
@@ -188,6 +219,7 @@ static void sift_down(Sorter *sorter, size_t index)
 
 bool sorter_rewind(Sorter *sorter, Error *error)
 {
+    sorter->was_rewound = true;
     sorter->next_entry = 0;
     if (sorter->fd < 0) {
         sort_entries(sorter);
@@ -202,7 +234,8 @@ bool sorter_rewind(Sorter *sorter, Error *error)
     for (sorter->heap_size = 0; sorter->heap_size < sorter->run_count; sorter->heap_size++) {
         Run *run = sorter->heap[sorter->heap_size] = &sorter->runs[sorter->heap_size];
         run->position = run->start;
-        run->window.size = run->taken = run->current.size = 0;
+        run->window.size = run->taken = 0;
+        run->current = (Entry){0};
         if (advance(sorter, run, error) != READ_OK) /* no run is empty */
             return false;
     }
@@ -213,6 +246,7 @@ bool sorter_rewind(Sorter *sorter, Error *error)
 
 ReadStatus sorter_next(Sorter *sorter, SortKey *key, Bytes *record, Error *error)
 {
+    assert(sorter->was_rewound);
     if (sorter->fd < 0) {
         if (sorter->next_entry == sorter->entry_count)
             return READ_END;

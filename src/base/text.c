@@ -43,14 +43,27 @@ Bytes text_trim(Bytes text)
     return text;
 }
 
+static inline uint8_t lower_case(uint8_t byte)
+{
+    return (uint8_t)(byte - 'A') < 26 ? byte | 0x20 : byte;
+}
+
 bool text_is_word(Bytes text, const char *word)
 {
     size_t i = 0;
     while (i < text.size && word[i] &&
            (text.data[i] == (uint8_t)word[i] ||
-            tolower(text.data[i]) == tolower((unsigned char)word[i])))
+            lower_case(text.data[i]) == lower_case((uint8_t)word[i])))
         i++;
     return i == text.size && word[i] == '\0';
+}
+
+bool text_consists_of(Bytes text, const char *characters)
+{
+    for (size_t i = 0; i < text.size; i++)
+        if (!text.data[i] || !strchr(characters, text.data[i]))
+            return false;
+    return true;
 }
 
 Bytes text_split(Bytes *rest, char separator)

@@ -14,6 +14,16 @@ Bytes text_trim(Bytes text);
 /* Compares without regard to letter case. */
 bool text_is_word(Bytes text, const char *word);
 
+/* The same, but quicker in a search, because it first compares the word's letter at `index`. */
+static inline bool text_is_word_by_letter(Bytes text, const char *word, size_t index)
+{
+    return text.size > index && (text.data[index] | 0x20) == (word[index] | 0x20) &&
+           text_is_word(text, word);
+}
+
+/* Whether each byte of `text` is one of `characters`. */
+bool text_consists_of(Bytes text, const char *characters);
+
 /* Takes from `*rest` up to and including the next `separator`, and returns what was before it. */
 Bytes text_split(Bytes *rest, char separator);
 

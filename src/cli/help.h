@@ -3,4 +3,7 @@
 
 #include <stdio.h>
 
-void help_print(FILE *out);
+#include "cli/option_table.h"
+
+/* That of the run lists the other commands too. */
+void help_print(FILE *out, Command command);

@@ -1,51 +1,18 @@
 #include <locale.h>
+#include <signal.h>
 
-#include "base/interrupt.h"
 #include "cli/help.h"
-#include "cli/options.h"
+#include "cli/run_config.h"
+#include "commands/benchmark.h"
+#include "commands/compare.h"
+#include "commands/convert.h"
+#include "commands/inspect.h"
+#include "commands/merge.h"
+#include "commands/report.h"
+#include "commands/series.h"
+#include "commands/workloads.h"
 #include "config/load.h"
-#include "report/log.h"
-#include "run/compare_command.h"
-#include "run/inspect.h"
-#include "run/job_plan_text.h"
-#include "run/merge_command.h"
-#include "run/run.h"
-#include "run/show_command.h"
-#include "run/snapshot_job.h"
-
-static void print_warnings(const Config *config)
-{
-    size_t shown = 0;
-    for (const ConfigWarning *warning = config->warnings; warning; warning = warning->next, shown++)
-        log_line("Warning: %s", warning->text);
-    if (config->warning_count > shown)
-        log_line("Warning: %zu more warnings are not shown", config->warning_count - shown);
-}
-
-static Outcome write_snapshot(Job *job, const Arguments *arguments, Error *error)
-{
-    Snapshot *snapshot = snapshot_job_load(arguments->values[OPTION_SNAPSHOT_PATH],
-                                           arguments->values[OPTION_SNAPSHOT_FORMAT], error);
-    Outcome code = snapshot && job_plan(job, error) ? OUTCOME_OK : OUTCOME_BAD_INPUT;
-    if (code == OUTCOME_OK) {
-        replay_job_print_plan(&job->replay);
-        if (!snapshot_job_write(snapshot, &job->replay.plan.tree, job->flags.dry_run, error))
-            code = OUTCOME_FAILED;
-    }
-    snapshot_destroy(snapshot);
-    return code;
-}
-
-static Outcome benchmark(Job *job, Error *error)
-{
-    if (!job_plan(job, error))
-        return OUTCOME_BAD_INPUT;
-    interrupt_install();
-    job_print_plan(job);
-    if (job->flags.dry_run)
-        log_line("Dry run: the config is valid, and nothing was sent");
-    return job->flags.dry_run ? OUTCOME_OK : run_job(job, error);
-}
+#include "console/log.h"
 
 static bool detect_launch(const Arguments *arguments, Launch *launch, Error *error)
 {
@@ -61,50 +28,112 @@ static bool detect_launch(const Arguments *arguments, Launch *launch, Error *err
                launch->origin);
 }
 
-static Outcome run_config(Config *config, const Arguments *arguments, Error *error)
+static LogSource log_source_of(const Arguments *arguments, const Words *paths)
+{
+    return (LogSource){paths->items,
+                       paths->count,
+                       {arguments->server_ports, arguments->lists[OPTION_SERVER_PORT].count}};
+}
+
+typedef struct {
+    const Arguments *arguments;
+    const Config *file;
+} ConfigSource;
+
+static Config *make_config(const void *context, Assignment *more, size_t count)
+{
+    const ConfigSource *source = context;
+    return run_config_make(source->arguments, source->file, more, count);
+}
+
+static Outcome run_series(const Config *file, const Arguments *arguments, BenchmarkRequest run,
+                          Error *error)
+{
+    const char *const *given = arguments->values;
+    SeriesFlags flags = {arguments->sweeps, arguments->lists[OPTION_SWEEP].count,
+                         given[OPTION_REPEAT], arguments->against};
+    return benchmark_series(&(SeriesRequest){run, flags, given[OPTION_OUTPUT_DIR],
+                                             given[OPTION_MAX_REGRESSION], given[OPTION_FORMAT],
+                                             make_config, &(ConfigSource){arguments, file}},
+                            error);
+}
+
+static Outcome run_config(const Config *file, const Arguments *arguments, Error *error)
 {
     const char *const *given = arguments->values;
     RunFlags flags = {.dry_run = given[OPTION_DRY_RUN],
                       .no_setup = given[OPTION_NO_SETUP],
                       .no_cleanup = given[OPTION_NO_CLEANUP],
+                      .force = given[OPTION_FORCE],
+                      .is_called_as_clickhouse = arguments->is_called_as_clickhouse,
+                      .metrics_address = given[OPTION_METRICS_LISTEN],
                       .needs_no_host = given[OPTION_SNAPSHOT_PATH] ||
-                                       (given[OPTION_LOG] && given[OPTION_DRY_RUN]),
-                      .replay = {arguments->lists[OPTION_LOG].items,
-                                 arguments->lists[OPTION_LOG].count, given[OPTION_NO_PREPARE],
-                                 given[OPTION_FORCE]}};
+                                       (run_config_names_load(arguments) && given[OPTION_DRY_RUN]),
+                      .replay = {log_source_of(arguments, &arguments->lists[OPTION_LOG]),
+                                 given[OPTION_NO_PREPARE]}};
     if (!detect_launch(arguments, &flags.launch, error))
         return OUTCOME_BAD_INPUT;
-    Job job;
-    Outcome code = job_read(&job, config, flags, error) ? OUTCOME_OK : OUTCOME_BAD_INPUT;
-    print_warnings(config);
-    if (code == OUTCOME_OK)
-        code = given[OPTION_SNAPSHOT_PATH] ? write_snapshot(&job, arguments, error)
-                                           : benchmark(&job, error);
-    job_free(&job);
-    return code;
+    BenchmarkRequest request = {flags, given[OPTION_STRICT], given[OPTION_SNAPSHOT_PATH],
+                                given[OPTION_SNAPSHOT_FORMAT]};
+    if (options_ask_for_series(arguments))
+        return run_series(file, arguments, request, error);
+    Config *config = run_config_make(arguments, file, NULL, 0);
+    Outcome outcome = benchmark_config(config, &request, error);
+    config_destroy(config);
+    return outcome;
+}
+
+static Outcome run_benchmark(const Arguments *arguments, Error *error)
+{
+    const char *path = arguments->values[OPTION_CONFIG];
+    /* An empty --config is most likely a variable that was not set. */
+    bool has_config = path && path[0], takes_default = !path && arguments->hosts;
+    if (!has_config && !takes_default && !run_config_names_load(arguments) &&
+        !arguments->values[OPTION_VERIFY]) {
+        error_set(error, "Both --config and --input-request-log cannot be empty; for the default "
+                         "workload, give -h HOST alone; see --help");
+        return OUTCOME_BAD_INPUT;
+    }
+    Config *file = has_config ? config_load(path) : config_create("the command line");
+    if (file->failed)
+        *error = file->error;
+    Outcome outcome = file->failed ? OUTCOME_BAD_INPUT : run_config(file, arguments, error);
+    config_destroy(file);
+    return outcome;
 }
 
 static Outcome run_inspect(const Arguments *arguments, Error *error)
 {
     if ((arguments->values[OPTION_ROWS] ? inspect_rows : inspect_summary)(
-            arguments->operands.items, arguments->operands.count, error))
+            log_source_of(arguments, &arguments->operands), error))
         return OUTCOME_OK;
     return ferror(stdout) ? OUTCOME_FAILED : OUTCOME_BAD_INPUT;
+}
+
+static Outcome run_convert(const Arguments *arguments, Error *error)
+{
+    const char *const *given = arguments->values;
+    return convert_logs(&(ConvertRequest){log_source_of(arguments, &arguments->operands),
+                                          given[OPTION_OUTPUT], given[OPTION_FROM],
+                                          given[OPTION_UNTIL], given[OPTION_UNDER],
+                                          given[OPTION_MASK]},
+                        error);
 }
 
 static Outcome run_compare(const Arguments *arguments, Error *error)
 {
     const Words *base = &arguments->operands, *changed = &arguments->lists[OPTION_TO];
-    return compare_results((CompareRequest){base->items, base->count, changed->items,
-                                            changed->count,
-                                            arguments->values[OPTION_MAX_REGRESSION]},
-                           error);
+    return compare_results(
+        (CompareRequest){base->items, base->count, changed->items, changed->count,
+                         arguments->values[OPTION_MAX_REGRESSION], arguments->values[OPTION_STRICT],
+                         arguments->values[OPTION_FORMAT], arguments->values[OPTION_HTML]},
+        error);
 }
 
 static Outcome run_command(Arguments *arguments, Error *error)
 {
     if (arguments->values[OPTION_HELP]) {
-        help_print(stdout);
+        help_print(stdout, arguments->command);
         return OUTCOME_OK;
     }
     if (arguments->values[OPTION_VERSION]) {
@@ -113,6 +142,8 @@ static Outcome run_command(Arguments *arguments, Error *error)
     }
     if (arguments->command == COMMAND_INSPECT)
         return run_inspect(arguments, error);
+    if (arguments->command == COMMAND_CONVERT)
+        return run_convert(arguments, error);
     if (arguments->command == COMMAND_COMPARE)
         return run_compare(arguments, error);
     if (arguments->command == COMMAND_MERGE)
@@ -121,35 +152,36 @@ static Outcome run_command(Arguments *arguments, Error *error)
                                             arguments->values[OPTION_HTML]},
                              error);
     if (arguments->command == COMMAND_REPORT)
-        return show_results(arguments->operands.items, arguments->operands.count,
-                            arguments->values[OPTION_HTML], error);
-    const char *path = arguments->values[OPTION_CONFIG];
-    bool has_config = path && path[0];
-    if (!has_config && !arguments->values[OPTION_LOG]) {
-        error_set(error, "Both --config and --input_request_log cannot be empty; see --help");
-        return OUTCOME_BAD_INPUT;
-    }
-    Config *config = has_config ? config_load(path) : config_create("the command line");
-    Outcome code = OUTCOME_BAD_INPUT;
-    if (config->failed) {
-        *error = config->error;
-    } else {
-        options_apply(arguments, config);
-        code = run_config(config, arguments, error);
-    }
-    config_destroy(config);
-    return code;
+        return show_results((ReportRequest){arguments->operands.items, arguments->operands.count,
+                                            arguments->values[OPTION_FORMAT],
+                                            arguments->values[OPTION_HTML]},
+                            error);
+    if (arguments->command == COMMAND_WORKLOADS)
+        return show_workloads(arguments->operands.count ? arguments->operands.items[0] : NULL,
+                              error);
+    return run_benchmark(arguments, error);
+}
+
+/* Scripts that were written for `clickhouse keeper-bench` look for its words. */
+static const char *failure_heading(const Arguments *arguments, Outcome code)
+{
+    if (code == OUTCOME_MISSED)
+        return "";
+    return arguments->is_called_as_clickhouse && arguments->command == COMMAND_RUN
+               ? "error: Got exception while trying to run benchmark: "
+               : "error: ";
 }
 
 int main(int argc, char **argv)
 {
     setlocale(LC_CTYPE, "C.UTF-8"); /* what counts as printable must not depend on the user */
+    signal(SIGXFSZ, SIG_IGN);       /* a file above `ulimit -f` is then an ordinary error */
     Arguments arguments = {0};
     Error error;
     Outcome code = options_parse(argc, argv, &arguments, &error) ? run_command(&arguments, &error)
                                                                  : OUTCOME_BAD_INPUT;
     if (code != OUTCOME_OK)
-        log_line("keeper-bench: %s%s", code == OUTCOME_MISSED ? "" : "error: ", error.text);
+        log_line("keeper-bench: %s%s", failure_heading(&arguments, code), error.text);
     options_free(&arguments);
     return (int)code;
 }

@@ -6,10 +6,33 @@
 
 #include "base/memory.h"
 #include "base/text.h"
-#include "client/endpoint.h"
-#include "run/goals.h"
 
 enum { PLAIN_WORD = 1, FIRST_LONG_CODE = 256 };
+
+static const struct {
+    const char *name;
+    OptionId id;
+} ALIASES[] = {
+    /* ClickHouse's tool has underscores in this one flag, where people type hyphens. */
+    {"continue-on-errors", OPTION_CONTINUE_ON_ERRORS},
+    /* Short forms that scripts may use, and that newer flags would make ambiguous. */
+    {"w", OPTION_WARMUP},
+    {"re", OPTION_REPORT_DELAY},
+    {"rep", OPTION_REPORT_DELAY},
+    {"o", OPTION_OUTPUT},
+    {"ou", OPTION_OUTPUT},
+    {"out", OPTION_OUTPUT},
+    {"outp", OPTION_OUTPUT},
+    {"outpu", OPTION_OUTPUT},
+    {"p", OPTION_PREFIX},
+    {"fo", OPTION_FORCE},
+    {"for", OPTION_FORCE},
+    {"m", OPTION_MAX_REGRESSION},
+    {"ma", OPTION_MAX_REGRESSION},
+    {"v", OPTION_VERSION},
+    {"ve", OPTION_VERSION},
+    {"ver", OPTION_VERSION},
+};
 
 static bool reject_flag(const char *word, Error *error)
 {
@@ -22,8 +45,16 @@ static bool reject_flag(const char *word, Error *error)
                          "other program can do; benchmark a running server with --hosts");
 
     Spelling spelling = {.typed = name};
-    for (size_t i = 0; i < OPTION_COUNT; i++)
+    const char *first_match = NULL;
+    for (size_t i = 0; i < OPTION_COUNT; i++) {
         spelling_consider(&spelling, OPTIONS[i].name);
+        if (!name[0] || strncmp(OPTIONS[i].name, name, strlen(name)) != 0)
+            continue;
+        if (first_match)
+            return error_set(error, "--%s could be --%s or --%s; write the flag in full", name,
+                             first_match, OPTIONS[i].name);
+        first_match = OPTIONS[i].name;
+    }
     if (spelling.nearest)
         return error_set(error, "unknown flag --%s; did you mean --%s?", name, spelling.nearest);
     return error_set(error, "unknown flag --%s; see --help", name);
@@ -72,9 +103,10 @@ static void describe_for_getopt(struct option *long_options, Buffer *letters)
         if (option->letter)
             buffer_printf(letters, "%c%s", option->letter, option->value_name ? ":" : "");
     }
-    /* ClickHouse's tool has underscores in this one flag, where people type hyphens. */
-    long_options[OPTION_COUNT] = long_options[OPTION_CONTINUE_ON_ERRORS];
-    long_options[OPTION_COUNT].name = "continue-on-errors";
+    for (size_t i = 0; i < COUNT_OF(ALIASES); i++) {
+        long_options[OPTION_COUNT + i] = long_options[ALIASES[i].id];
+        long_options[OPTION_COUNT + i].name = ALIASES[i].name;
+    }
 }
 
 static void add_word(Words *words, const char *word)
@@ -88,8 +120,8 @@ static bool reject_command(const Option *option, Command command, Error *error)
     if (command != COMMAND_RUN)
         return error_set(error, "--%s is not for '%s'; see --help", option->name,
                          COMMANDS[command].name);
-    return error_set(error, "--%s is only for '%s'; see --help", option->name,
-                     COMMANDS[__builtin_ctz(option->commands)].name);
+    const char *owner = COMMANDS[__builtin_ctz(option->commands)].name;
+    return error_set(error, "--%s is only for '%s'; see %s --help", option->name, owner, owner);
 }
 
 static bool take_flag(Arguments *arguments, OptionId id, const char *value, Error *error)
@@ -125,6 +157,11 @@ static bool take_words(int argc, char **argv, const char *letters,
         if (last < OPTION_COUNT &&
             (code != PLAIN_WORD || OPTIONS[last].repetition == GIVEN_AS_LIST))
             ok = take_flag(arguments, last, optarg, error);
+        else if (last == OPTION_SWEEP || last == OPTION_SET)
+            ok = error_set(error,
+                           "unexpected word after --%s %s; write that as one word with no spaces, "
+                           "and repeat the flag for another key",
+                           OPTIONS[last].name, OPTIONS[last].value_name);
         else if (arguments->values[OPTION_TO]) /* it could belong to either side */
             ok = error_set(error,
                            "unexpected word '%.200s'; put it before --to, or directly after it",
@@ -142,11 +179,16 @@ static bool check_operands(const Arguments *arguments, Error *error)
     const CommandEntry *command = &COMMANDS[arguments->command];
     if (arguments->values[OPTION_HELP] || arguments->values[OPTION_VERSION])
         return true;
+    if (arguments->command == COMMAND_WORKLOADS)
+        return arguments->operands.count <= 1 ||
+               error_set(error, "workloads takes one name at most");
     if (command->operand && arguments->operands.count == 0)
         return error_set(error, "%s needs %s, or - for standard input", command->name,
                          command->operand);
-    if (arguments->command == COMMAND_MERGE && !arguments->values[OPTION_OUTPUT])
-        return error_set(error, "merge needs --output FILE, or --output - for standard output");
+    if ((arguments->command == COMMAND_MERGE || arguments->command == COMMAND_CONVERT) &&
+        !arguments->values[OPTION_OUTPUT])
+        return error_set(error, "%s needs --output FILE, or --output - for standard output",
+                         command->name);
     return arguments->command != COMMAND_COMPARE || arguments->values[OPTION_TO] ||
            error_set(error, "compare needs two sides: compare %s", command->usage);
 }
@@ -160,27 +202,95 @@ static bool check_companion(const Arguments *arguments, OptionId flag, OptionId 
 
 static bool check_companions(const Arguments *arguments, Error *error)
 {
-    return check_companion(arguments, OPTION_NO_PREPARE, OPTION_LOG, error) &&
-           check_companion(arguments, OPTION_FORCE, OPTION_LOG, error) &&
+    return (arguments->command != COMMAND_RUN ||
+            check_companion(arguments, OPTION_SERVER_PORT, OPTION_LOG, error)) &&
+           check_companion(arguments, OPTION_NO_PREPARE, OPTION_LOG, error) &&
            check_companion(arguments, OPTION_SNAPSHOT_PATH, OPTION_LOG, error) &&
            check_companion(arguments, OPTION_SNAPSHOT_FORMAT, OPTION_SNAPSHOT_PATH, error);
+}
+
+bool options_ask_for_series(const Arguments *arguments)
+{
+    const char *const *given = arguments->values;
+    return given[OPTION_SWEEP] || given[OPTION_REPEAT] || given[OPTION_AGAINST] ||
+           given[OPTION_OUTPUT_DIR];
+}
+
+static bool check_series(const Arguments *arguments, Error *error)
+{
+    const char *const *given = arguments->values;
+    if (arguments->command != COMMAND_RUN)
+        return true;
+    if (given[OPTION_FORMAT] && (!given[OPTION_AGAINST] || given[OPTION_SWEEP]))
+        return error_set(error, "--format is for 'report', 'compare', and --against without "
+                                "--sweep; save the results, and give them to 'report'");
+    if (options_ask_for_series(arguments) && given[OPTION_OUTPUT])
+        return error_set(error, "--output takes one result, and this is a series of runs; use "
+                                "--output-dir FOLDER");
+    if (options_ask_for_series(arguments) && given[OPTION_SNAPSHOT_PATH])
+        return error_set(error, "--setup-nodes-snapshot-path sends nothing, so it takes no series");
+    return check_companion(arguments, OPTION_MAX_REGRESSION, OPTION_AGAINST, error);
+}
+
+static bool read_server_ports(Arguments *arguments, Error *error)
+{
+    const Words *words = &arguments->lists[OPTION_SERVER_PORT];
+    arguments->server_ports = arena_alloc(&arguments->arena, words->count * sizeof(uint16_t));
+    for (size_t i = 0; i < words->count; i++) {
+        uint64_t port;
+        if (!text_to_unsigned(words->items[i], &port) || port == 0 || port > UINT16_MAX)
+            return error_set(error,
+                             "--server-port: expected a number from 1 to %d, got '%.60s'; for "
+                             "several ports, repeat the flag",
+                             UINT16_MAX, words->items[i]);
+        arguments->server_ports[i] = (uint16_t)port;
+    }
+    return true;
+}
+
+static bool read_assignments(Arguments *arguments, OptionId id, const char *flag,
+                             Assignment **assignments, Error *error)
+{
+    const Words *words = &arguments->lists[id];
+    *assignments = arena_alloc(&arguments->arena, words->count * sizeof **assignments);
+    for (size_t i = 0; i < words->count; i++)
+        if (!assignment_parse(*assignments + i, flag, words->items[i], &arguments->arena, error))
+            return false;
+    return true;
+}
+
+static const char *join_hosts(Arguments *arguments, OptionId id)
+{
+    const Words *hosts = &arguments->lists[id];
+    Buffer joined = {0};
+    for (size_t i = 0; i < hosts->count; i++)
+        buffer_printf(&joined, "%s%s", i ? "," : "", hosts->items[i]);
+    const char *text = hosts->count ? arena_copy(&arguments->arena, buffer_bytes(&joined)) : NULL;
+    buffer_free(&joined);
+    return text;
 }
 
 bool options_parse(int argc, char **argv, Arguments *arguments, Error *error)
 {
     /* Scripts written for ClickHouse run "<binary> keeper-bench ...". */
-    int skipped = argc > 1 && strcmp(argv[1], "keeper-bench") == 0;
+    arguments->is_called_as_clickhouse = argc > 1 && strcmp(argv[1], "keeper-bench") == 0;
+    int skipped = arguments->is_called_as_clickhouse;
     for (Command command = COMMAND_RUN + 1; command < COMMAND_COUNT; command++)
         if (argc > skipped + 1 && strcmp(argv[skipped + 1], COMMANDS[command].name) == 0)
             arguments->command = command;
     skipped += arguments->command != COMMAND_RUN;
-    struct option long_options[OPTION_COUNT + 2] = {0};
+    struct option long_options[OPTION_COUNT + COUNT_OF(ALIASES) + 1] = {0};
     Buffer letters = {0};
     describe_for_getopt(long_options, &letters);
     bool ok = take_words(argc - skipped, argv + skipped, buffer_text(&letters), long_options,
                          arguments, error);
     buffer_free(&letters);
-    return ok && check_companions(arguments, error) && check_operands(arguments, error);
+    arguments->hosts = join_hosts(arguments, OPTION_HOSTS);
+    arguments->against = join_hosts(arguments, OPTION_AGAINST);
+    return ok && check_companions(arguments, error) && check_series(arguments, error) &&
+           check_operands(arguments, error) && read_server_ports(arguments, error) &&
+           read_assignments(arguments, OPTION_SET, "--set", &arguments->sets, error) &&
+           read_assignments(arguments, OPTION_SWEEP, "--sweep", &arguments->sweeps, error);
 }
 
 void options_free(Arguments *arguments)
@@ -188,24 +298,5 @@ void options_free(Arguments *arguments)
     for (size_t i = 0; i < OPTION_COUNT; i++)
         free(arguments->lists[i].items);
     free(arguments->operands.items);
-}
-
-void options_apply(const Arguments *arguments, Config *config)
-{
-    for (size_t i = 0; i < OPTION_COUNT; i++) {
-        char flag[64];
-        snprintf(flag, sizeof flag, "--%s", OPTIONS[i].name);
-        if (arguments->values[i] && OPTIONS[i].config_key)
-            config_override(config, OPTIONS[i].config_key, arguments->values[i], flag);
-    }
-    const Words *thresholds = &arguments->lists[OPTION_THRESHOLD],
-                *hosts = &arguments->lists[OPTION_HOSTS];
-    if (thresholds->count)
-        goals_override(config, thresholds->items, thresholds->count);
-    Buffer joined = {0};
-    for (size_t i = 0; i < hosts->count; i++)
-        buffer_printf(&joined, "%s%s", i ? "," : "", hosts->items[i]);
-    if (hosts->count)
-        endpoints_override(config, buffer_text(&joined));
-    buffer_free(&joined);
+    arena_free(&arguments->arena);
 }

@@ -1,6 +1,9 @@
 /*
  * Many creates or removes on one session, packed into pipelined multis that any server accepts.
  * Calls turn the session's loop while too many multis are in flight.
+ *
+ * An unidentified server gets one multi at a time. If it hangs up on one, the session is opened
+ * anew, and those entries and all later ones go in smaller multis.
  */
 #pragma once
 
@@ -11,13 +14,16 @@ enum { BATCH_MAX_ENTRIES = 500, BATCH_MAX_BYTES = 512 << 10, BATCHES_IN_FLIGHT =
 
 typedef struct {
     PathList paths;
+    size_t first_sent, sent_count; /* the paths of the request in flight */
     bool in_flight;
+    bool was_dropped; /* the server hung up on that request, and may take a smaller one */
 } Batch;
 
 typedef struct {
     Session *session;
-    Opcode opcode;  /* OP_CREATE or OP_REMOVE */
-    Buffer entries; /* of the batch being filled */
+    Opcode opcode;                              /* OP_CREATE or OP_REMOVE */
+    Buffer entries;                             /* of the batch being filled */
+    size_t entry_starts[BATCH_MAX_ENTRIES + 1]; /* in `entries` */
     Batch batches[BATCHES_IN_FLIGHT];
     size_t filling;
     int32_t first_error; /* a protocol error code */

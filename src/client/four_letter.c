@@ -13,16 +13,16 @@ enum { MAX_ANSWER_BYTES = 1 << 20 };
 
 static void send_word(void *owner)
 {
-    Question *question = owner;
-    question->unsent = bytes_after(question->unsent, link_write(&question->link, question->unsent));
+    FourLetterCommand *command = owner;
+    command->unsent = bytes_after(command->unsent, link_write(&command->link, command->unsent));
 }
 
 static void on_bytes(void *owner, Bytes received)
 {
-    Question *question = owner;
-    buffer_append(&question->answer, received);
-    if (question->answer.size > MAX_ANSWER_BYTES)
-        link_close(&question->link);
+    FourLetterCommand *command = owner;
+    buffer_append(&command->answer, received);
+    if (command->answer.size > MAX_ANSWER_BYTES)
+        link_close(&command->link);
 }
 
 static void on_closed(void *owner, const char *reason)
@@ -30,50 +30,60 @@ static void on_closed(void *owner, const char *reason)
     (void)owner, (void)reason;
 }
 
-void question_ask(Question *question, IoLoop *loop, const Endpoint *endpoint, const char *word)
+void four_letter_send(FourLetterCommand *command, IoLoop *loop, const Endpoint *endpoint,
+                      const char *word)
 {
-    static const LinkHandler HANDLER = {send_word, on_bytes, send_word, on_closed};
-    *question = (Question){.unsent = bytes_of(word)};
-    link_init(&question->link, loop, endpoint, &HANDLER, question);
-    link_open(&question->link, &(Error){""});
+    static const LinkHandler HANDLER = {send_word, NULL, on_bytes, send_word, on_closed};
+    *command = (FourLetterCommand){.unsent = bytes_of(word)};
+    link_init(&command->link, loop, endpoint, &HANDLER, command);
+    link_open(&command->link, &(Error){""});
 }
 
-void question_free(Question *question)
+void four_letter_free(FourLetterCommand *command)
 {
-    link_close(&question->link);
-    buffer_free(&question->answer);
+    link_close(&command->link);
+    buffer_free(&command->answer);
 }
 
 /* Such as "Zookeeper version: 3.8.0, built on ..." or "ClickHouse Keeper version: v25.3.1". */
 static void read_first_line(Endpoint *endpoint, Bytes answer)
 {
+    static const struct {
+        const char *key;
+        ServerKind kind;
+    } SERVERS[] = {{"Zookeeper version", SERVER_ZOOKEEPER},
+                   {"ClickHouse Keeper version", SERVER_CLICKHOUSE_KEEPER},
+                   {"RaftKeeper version", SERVER_RAFTKEEPER}};
     Bytes line = text_split(&answer, '\n'), key = text_split(&line, ':');
-    bool is_keeper = bytes_equal(key, bytes_of("ClickHouse Keeper version"));
-    if (!is_keeper && !bytes_equal(key, bytes_of("Zookeeper version")))
-        return;
-    Bytes version = text_trim(text_split(&line, ','));
-    snprintf(endpoint->server_version, sizeof endpoint->server_version, "%.*s",
-             BYTES_SHOWN(version));
-    endpoint->dialect_without_flags = is_keeper
-                                          ? (Dialect){.is_keeper = true}
-                                          : dialect_of_zookeeper_version(endpoint->server_version);
+    Bytes version = text_trim(text_split(&line, ',')), repeated_name = bytes_of("RaftKeeper ");
+    if (bytes_start_with(version, repeated_name))
+        version = bytes_after(version, repeated_name.size);
+    endpoint->dialect_without_flags = (Dialect){0};
+    for (size_t i = 0; i < COUNT_OF(SERVERS); i++) {
+        if (!bytes_equal(key, bytes_of(SERVERS[i].key)))
+            continue;
+        snprintf(endpoint->server_version, sizeof endpoint->server_version, "%.*s",
+                 BYTES_SHOWN(version));
+        endpoint->dialect_without_flags =
+            dialect_of_server(SERVERS[i].kind, endpoint->server_version);
+    }
 }
 
 void four_letter_identify(EndpointList *endpoints, IoLoop *loop)
 {
-    Question *questions = memory_zeroed(endpoints->count, sizeof *questions);
+    FourLetterCommand *commands = memory_zeroed(endpoints->count, sizeof *commands);
     int64_t start_ns = clock_now_ns();
     for (size_t i = 0; i < endpoints->count; i++)
-        question_ask(&questions[i], loop, &endpoints->items[i], "srvr");
+        four_letter_send(&commands[i], loop, &endpoints->items[i], "srvr");
     for (size_t i = 0; i < endpoints->count; i++) {
         int64_t wait_ns =
             clock_earlier(MAX_WAIT_NS, endpoints->items[i].connection_timeout_ms * NS_PER_MS);
-        while (!question_is_over(&questions[i]) && clock_now_ns() - start_ns < wait_ns &&
+        while (!four_letter_is_done(&commands[i]) && clock_now_ns() - start_ns < wait_ns &&
                !interrupt_received())
             io_loop_turn(loop);
 
-        read_first_line(&endpoints->items[i], buffer_bytes(&questions[i].answer));
-        question_free(&questions[i]);
+        read_first_line(&endpoints->items[i], buffer_bytes(&commands[i].answer));
+        four_letter_free(&commands[i]);
     }
-    free(questions);
+    free(commands);
 }

@@ -1,4 +1,4 @@
-/* Four-letter words: a question on a connection of its own, answered in text. */
+/* Four-letter commands, such as `srvr`. Each has a connection of its own and an answer in text. */
 #pragma once
 
 #include "client/link.h"
@@ -7,15 +7,16 @@ typedef struct {
     Link link;
     Bytes unsent;
     Buffer answer; /* as far as it has come */
-} Question;
+} FourLetterCommand;
 
-/* It goes on as the loop turns, and must not move until question_free. */
-void question_ask(Question *question, IoLoop *loop, const Endpoint *endpoint, const char *word);
-void question_free(Question *question);
+/* It goes on as the loop turns, and must not move until four_letter_free. */
+void four_letter_send(FourLetterCommand *command, IoLoop *loop, const Endpoint *endpoint,
+                      const char *word);
+void four_letter_free(FourLetterCommand *command);
 
-static inline bool question_is_over(const Question *question)
+static inline bool four_letter_is_done(const FourLetterCommand *command)
 {
-    return question->link.state == LINK_CLOSED;
+    return command->link.state == LINK_CLOSED;
 }
 
 /*

@@ -25,7 +25,9 @@ bool io_loop_init(IoLoop *loop, bool has_precise_timers, Error *error)
     event_config_free(options);
     if (!loop->base)
         return error_set(error, "cannot create an event loop: %s", strerror(errno));
-    loop->read_buffer = memory_zeroed(1, IO_LOOP_READ_BYTES);
+    /* Some AMD processors copy six times slower to just past a page's start, where malloc would put
+     * it. */
+    loop->read_buffer = memory_require(aligned_alloc(CACHE_LINE_BYTES, IO_LOOP_READ_BYTES));
     event_assign(&loop->tick, loop->base, -1, EV_PERSIST, on_tick, loop);
     io_loop_arm(&loop->tick, IO_LOOP_TICK_MS * NS_PER_MS);
     return true;
@@ -55,6 +57,12 @@ void io_loop_turn(IoLoop *loop)
 {
     io_loop_flush(loop);
     event_base_loop(loop->base, EVLOOP_ONCE);
+}
+
+void io_loop_turn_for(IoLoop *loop, int64_t duration_ns)
+{
+    for (int64_t end_ns = clock_now_ns() + duration_ns; clock_now_ns() < end_ns;)
+        io_loop_turn(loop);
 }
 
 void io_loop_poll(IoLoop *loop)

@@ -42,6 +42,9 @@ void io_loop_flush(IoLoop *loop);
 /* Flushes, waits for a tick at most, and handles what is ready. */
 void io_loop_turn(IoLoop *loop);
 
+/* Turns the loop until the time has passed. */
+void io_loop_turn_for(IoLoop *loop, int64_t duration_ns);
+
 /* As io_loop_turn, without waiting. */
 void io_loop_poll(IoLoop *loop);
 

@@ -1,8 +1,10 @@
 #include "client/link.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "client/tls.h"
@@ -26,6 +28,14 @@ void link_init(Link *link, IoLoop *loop, const Endpoint *endpoint, const LinkHan
                    .loop = loop,
                    .endpoint = endpoint,
                    .address = endpoint->addresses};
+}
+
+void link_aim(Link *link, const Endpoint *endpoint)
+{
+    assert(link->state == LINK_CLOSED);
+    if (endpoint != link->endpoint)
+        link->address = endpoint->addresses;
+    link->endpoint = endpoint;
 }
 
 static void choose_next_address(Link *link)
@@ -87,7 +97,10 @@ static int start_connecting(Link *link, int code)
 
 bool link_open(Link *link, Error *error)
 {
+    assert(link->state == LINK_CLOSED);
     link->reached_server = link->hung_up = false;
+    if (!link->endpoint->addresses)
+        return error_set(error, "its host name could not be resolved when the run began");
     link->untried_addresses = 0;
     for (const struct addrinfo *address = link->endpoint->addresses; address;
          address = address->ai_next)
@@ -180,7 +193,8 @@ static void read_tls(Link *link)
 static void read_plain(Link *link)
 {
     uint8_t *buffer = link->loop->read_buffer;
-    ssize_t count = recv(link->fd, buffer, IO_LOOP_READ_BYTES, 0);
+    ssize_t count = syscall(SYS_recvfrom, link->fd, buffer, IO_LOOP_READ_BYTES, 0, NULL,
+                            NULL); /* recv and send cost more, as they let a thread be cancelled */
     if (count > 0)
         link->handler->on_bytes(link->owner, (Bytes){buffer, (size_t)count});
     else if (count == 0 || is_hangup(errno))
@@ -193,6 +207,8 @@ static void on_readable(evutil_socket_t fd, short what, void *context)
 {
     (void)fd, (void)what;
     Link *link = context;
+    if (link->handler->before_read)
+        link->handler->before_read(link->owner);
     if (!link->tls)
         read_plain(link);
     else if (link->state == LINK_SECURING)
@@ -217,9 +233,10 @@ static size_t write_tls(Link *link, Bytes bytes)
 /* After a write error the socket reads as closed, but first yields the replies that did arrive. */
 size_t link_write(Link *link, Bytes bytes)
 {
+    assert(link->state == LINK_OPEN);
     if (link->tls)
         return write_tls(link, bytes);
-    ssize_t count = send(link->fd, bytes.data, bytes.size, MSG_NOSIGNAL);
+    ssize_t count = syscall(SYS_sendto, link->fd, bytes.data, bytes.size, MSG_NOSIGNAL, NULL, 0);
     if (count < 0 && errno != EAGAIN && errno != EINTR)
         return 0;
     size_t written = count < 0 ? 0 : (size_t)count;
@@ -230,6 +247,7 @@ size_t link_write(Link *link, Bytes bytes)
 
 void link_move(Link *link, IoLoop *loop)
 {
+    assert(link->state == LINK_CLOSED || link->state == LINK_OPEN);
     link->loop = loop;
     if (link->state == LINK_CLOSED)
         return;

@@ -8,6 +8,7 @@
 /* Called from the loop only, never from inside a link_ function. Each may close the link. */
 typedef struct {
     void (*on_open)(void *owner);
+    void (*before_read)(void *owner);                   /* only a hint, and may be NULL */
     void (*on_bytes)(void *owner, Bytes received);      /* valid during the call */
     void (*on_writable)(void *owner);                   /* after link_write took less than all */
     void (*on_closed)(void *owner, const char *reason); /* NULL if the server just hung up */
@@ -33,6 +34,9 @@ typedef struct {
 /* The link must not move afterwards. */
 void link_init(Link *link, IoLoop *loop, const Endpoint *endpoint, const LinkHandler *handler,
                void *owner);
+
+/* Gives a closed link another endpoint, or the same one. */
+void link_aim(Link *link, const Endpoint *endpoint);
 
 /* Tries each address of the endpoint. False if all fail at once; otherwise the handler tells. */
 bool link_open(Link *link, Error *error);

@@ -1,4 +1,4 @@
-/* Whole-subtree work on one idle, ready session. Each call turns its loop until it is done. */
+/* Reading a server's tree on one idle, ready session. Each call turns its loop until it is done. */
 #pragma once
 
 #include "base/path_list.h"
@@ -7,19 +7,32 @@
 /* Appends the full paths of the node's children, sorted, so that a seed repeats a run. */
 bool subtree_list_children(Session *session, Bytes parent, PathList *children, Error *error);
 
-/* Appends all that lies below the nodes, each after its parent. Absent ones are fine. */
-bool subtree_add_descendants(Session *session, PathList *nodes, Error *error);
+typedef struct {
+    bool (*accepts)(const void *context, Bytes path);
+    const void *context;
+} PathFilter;
+
+/*
+ * Appends all that lies below the nodes, each after its parent. Absent ones are fine. With a
+ * `filter`, a node that it does not accept goes to `refused` instead, and is not entered.
+ */
+bool subtree_add_descendants(Session *session, PathList *nodes, const PathFilter *filter,
+                             PathList *refused, Error *error);
 
 /* Fails unless the node exists. */
 bool subtree_require(Session *session, Bytes path, Error *error);
 
-/*
- * Removes the roots and all below them; absent ones are fine. With `allow_recursive` it uses
- * RemoveRecursive where the server has it.
- */
-bool subtree_remove(Session *session, const PathList *roots, bool allow_recursive, Error *error);
+/* Whether the server creates nodes with a time to live. Asking creates none. */
+bool subtree_ask_for_ttl(Session *session, bool *has_ttl, Error *error);
 
-typedef enum { NODE_MISSING, NODE_PERSISTENT, NODE_EPHEMERAL } NodePresence;
+typedef struct {
+    bool exists;
+    Stat stat; /* zeroed if the node's ACL hides it */
+} NodeStatus;
 
-/* Fills `presence`, a NodePresence for each path. */
-bool subtree_probe(Session *session, const PathList *paths, uint8_t *presence, Error *error);
+/* One status for each path. The caller frees the result, which is NULL on failure. */
+NodeStatus *subtree_read_status(Session *session, const PathList *paths, Error *error);
+
+/* Appends those of the paths that exist. */
+bool subtree_select_existing(Session *session, const PathList *paths, PathList *existing,
+                             Error *error);

@@ -26,10 +26,19 @@ static const char *take_openssl_error(void)
 
 /* Each reader below takes a NULL context, to check and mark its keys without loading anything. */
 
+/* The config remembers the file, so that no output replaces it. */
+static const char *read_file_name(ConfigNode *node)
+{
+    const char *path = config_string(node, "");
+    if (node)
+        config_add_file(node->config, path);
+    return path;
+}
+
 static void read_trust(SSL_CTX *context, ConfigNode *client)
 {
     ConfigNode *authority = config_child(client, "caConfig");
-    const char *path = config_string(authority, "");
+    const char *path = read_file_name(authority);
     bool trusts_system = config_boolean(config_child(client, "loadDefaultCAFile"), path[0] == '\0');
     if (!context)
         return;
@@ -71,13 +80,10 @@ static void read_client_certificate(SSL_CTX *context, ConfigNode *client)
     ConfigNode *handler = config_section(client, "privateKeyPassphraseHandler");
     config_string(config_child(handler, "name"), NULL);
     ConfigNode *password = config_child(config_section(handler, "options"), "password");
-    if (password)
-        password->secret = true;
     /* Either file may hold both parts. */
     certificate = certificate ? certificate : key;
     key = key ? key : certificate;
-    const char *certificate_path = config_string(certificate, ""),
-               *key_path = config_string(key, "");
+    const char *certificate_path = read_file_name(certificate), *key_path = read_file_name(key);
     const uint8_t *passphrase = config_bytes(password).data;
     if (!context || certificate_path[0] == '\0')
         return;

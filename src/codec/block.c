@@ -1,5 +1,6 @@
 #include "codec/block.h"
 
+#include <assert.h>
 #include <brotli/decode.h>
 #include <lz4.h>
 #include <snappy-c.h>
@@ -93,6 +94,7 @@ static bool unpack_hadoop_lz4(Bytes packed, uint8_t *plain, size_t plain_bytes)
 bool block_decompress(BlockCodec codec, Bytes packed, uint8_t *plain, size_t plain_bytes,
                       Error *error)
 {
+    assert(packed.size <= INT32_MAX && plain_bytes <= INT32_MAX);
     static const struct {
         const char *name;
         bool (*unpack)(Bytes packed, uint8_t *plain, size_t plain_bytes);

@@ -13,9 +13,9 @@
 #include "base/file.h"
 #include "base/memory.h"
 
-enum { MAX_WINDOW_BITS = 30, MAX_SNAPPY_BLOCK_BYTES = 64 << 20, MAX_STEP_BYTES = 1 << 30 };
+enum { MAX_WINDOW_BITS = 30, MAX_SNAPPY_BLOCK_BYTES = 64 << 20, MAX_DECODE_BYTES = 1 << 30 };
 
-typedef enum { STEP_GOES_ON, STEP_ENDED_STREAM, STEP_CORRUPT } Step;
+typedef enum { DECODE_CONTINUES, DECODE_ENDED_STREAM, DECODE_CORRUPT } DecodeStatus;
 
 /* What is left of both buffers, in the form that most of the libraries keep it. */
 typedef struct {
@@ -23,7 +23,7 @@ typedef struct {
     size_t in_left;
     uint8_t *out;
     size_t out_left;
-} Flow;
+} Buffers;
 
 /* Hadoop's layout: a block's plain size, then chunks that each start with their packed size. */
 typedef struct {
@@ -45,7 +45,7 @@ typedef union {
 typedef struct {
     const char *name;
     bool (*begin)(State *state);
-    Step (*step)(State *state, Flow *flow);
+    DecodeStatus (*decode)(State *state, Buffers *buffers);
     void (*end)(State *state);
 } Format;
 
@@ -55,17 +55,17 @@ struct Decompressor {
     State state;
 };
 
-static void advance(Flow *flow, size_t taken, size_t made)
+static void advance(Buffers *buffers, size_t taken, size_t made)
 {
-    *flow =
-        (Flow){flow->in + taken, flow->in_left - taken, flow->out + made, flow->out_left - made};
+    *buffers = (Buffers){buffers->in + taken, buffers->in_left - taken, buffers->out + made,
+                         buffers->out_left - made};
 }
 
-static Step step_result(bool ended, bool is_sound)
+static DecodeStatus decode_status(bool ended, bool is_sound)
 {
     if (ended)
-        return STEP_ENDED_STREAM;
-    return is_sound ? STEP_GOES_ON : STEP_CORRUPT;
+        return DECODE_ENDED_STREAM;
+    return is_sound ? DECODE_CONTINUES : DECODE_CORRUPT;
 }
 
 static bool zlib_begin(State *state)
@@ -73,16 +73,16 @@ static bool zlib_begin(State *state)
     return inflateInit2(&state->zlib, MAX_WBITS + 32) == Z_OK; /* a gzip or a zlib header */
 }
 
-static Step zlib_step(State *state, Flow *flow)
+static DecodeStatus zlib_decode(State *state, Buffers *buffers)
 {
     z_stream *zlib = &state->zlib;
-    zlib->next_in = (Bytef *)flow->in;
-    zlib->avail_in = (uInt)flow->in_left;
-    zlib->next_out = flow->out;
-    zlib->avail_out = (uInt)flow->out_left;
+    zlib->next_in = (Bytef *)buffers->in;
+    zlib->avail_in = (uInt)buffers->in_left;
+    zlib->next_out = buffers->out;
+    zlib->avail_out = (uInt)buffers->out_left;
     int code = inflate(zlib, Z_NO_FLUSH);
-    *flow = (Flow){zlib->next_in, zlib->avail_in, zlib->next_out, zlib->avail_out};
-    return step_result(code == Z_STREAM_END, code == Z_OK || code == Z_BUF_ERROR);
+    *buffers = (Buffers){zlib->next_in, zlib->avail_in, zlib->next_out, zlib->avail_out};
+    return decode_status(code == Z_STREAM_END, code == Z_OK || code == Z_BUF_ERROR);
 }
 
 static void zlib_end(State *state)
@@ -95,16 +95,16 @@ static bool bzip2_begin(State *state)
     return BZ2_bzDecompressInit(&state->bzip2, 0, 0) == BZ_OK;
 }
 
-static Step bzip2_step(State *state, Flow *flow)
+static DecodeStatus bzip2_decode(State *state, Buffers *buffers)
 {
     bz_stream *bzip2 = &state->bzip2;
-    bzip2->next_in = (char *)flow->in;
-    bzip2->avail_in = (unsigned)flow->in_left;
-    bzip2->next_out = (char *)flow->out;
-    bzip2->avail_out = (unsigned)flow->out_left;
+    bzip2->next_in = (char *)buffers->in;
+    bzip2->avail_in = (unsigned)buffers->in_left;
+    bzip2->next_out = (char *)buffers->out;
+    bzip2->avail_out = (unsigned)buffers->out_left;
     int code = BZ2_bzDecompress(bzip2);
-    advance(flow, flow->in_left - bzip2->avail_in, flow->out_left - bzip2->avail_out);
-    return step_result(code == BZ_STREAM_END, code == BZ_OK);
+    advance(buffers, buffers->in_left - bzip2->avail_in, buffers->out_left - bzip2->avail_out);
+    return decode_status(code == BZ_STREAM_END, code == BZ_OK);
 }
 
 static void bzip2_end(State *state)
@@ -117,16 +117,16 @@ static bool xz_begin(State *state)
     return lzma_auto_decoder(&state->xz, UINT64_C(1) << MAX_WINDOW_BITS, 0) == LZMA_OK;
 }
 
-static Step xz_step(State *state, Flow *flow)
+static DecodeStatus xz_decode(State *state, Buffers *buffers)
 {
     lzma_stream *xz = &state->xz;
-    xz->next_in = flow->in;
-    xz->avail_in = flow->in_left;
-    xz->next_out = flow->out;
-    xz->avail_out = flow->out_left;
+    xz->next_in = buffers->in;
+    xz->avail_in = buffers->in_left;
+    xz->next_out = buffers->out;
+    xz->avail_out = buffers->out_left;
     lzma_ret code = lzma_code(xz, LZMA_RUN);
-    *flow = (Flow){xz->next_in, xz->avail_in, xz->next_out, xz->avail_out};
-    return step_result(code == LZMA_STREAM_END, code == LZMA_OK || code == LZMA_BUF_ERROR);
+    *buffers = (Buffers){xz->next_in, xz->avail_in, xz->next_out, xz->avail_out};
+    return decode_status(code == LZMA_STREAM_END, code == LZMA_OK || code == LZMA_BUF_ERROR);
 }
 
 static void xz_end(State *state)
@@ -141,13 +141,13 @@ static bool zstd_begin(State *state)
            !ZSTD_isError(ZSTD_DCtx_setParameter(state->zstd, ZSTD_d_windowLogMax, MAX_WINDOW_BITS));
 }
 
-static Step zstd_step(State *state, Flow *flow)
+static DecodeStatus zstd_decode(State *state, Buffers *buffers)
 {
-    ZSTD_inBuffer in = {flow->in, flow->in_left, 0};
-    ZSTD_outBuffer out = {flow->out, flow->out_left, 0};
+    ZSTD_inBuffer in = {buffers->in, buffers->in_left, 0};
+    ZSTD_outBuffer out = {buffers->out, buffers->out_left, 0};
     size_t code = ZSTD_decompressStream(state->zstd, &out, &in);
-    advance(flow, in.pos, out.pos);
-    return step_result(code == 0, !ZSTD_isError(code));
+    advance(buffers, in.pos, out.pos);
+    return decode_status(code == 0, !ZSTD_isError(code));
 }
 
 static void zstd_end(State *state)
@@ -160,12 +160,12 @@ static bool lz4_begin(State *state)
     return !LZ4F_isError(LZ4F_createDecompressionContext(&state->lz4, LZ4F_VERSION));
 }
 
-static Step lz4_step(State *state, Flow *flow)
+static DecodeStatus lz4_decode(State *state, Buffers *buffers)
 {
-    size_t taken = flow->in_left, made = flow->out_left;
-    size_t code = LZ4F_decompress(state->lz4, flow->out, &made, flow->in, &taken, NULL);
-    advance(flow, taken, made);
-    return step_result(code == 0, !LZ4F_isError(code));
+    size_t taken = buffers->in_left, made = buffers->out_left;
+    size_t code = LZ4F_decompress(state->lz4, buffers->out, &made, buffers->in, &taken, NULL);
+    advance(buffers, taken, made);
+    return decode_status(code == 0, !LZ4F_isError(code));
 }
 
 static void lz4_end(State *state)
@@ -178,11 +178,12 @@ static bool brotli_begin(State *state)
     return (state->brotli = BrotliDecoderCreateInstance(NULL, NULL, NULL)) != NULL;
 }
 
-static Step brotli_step(State *state, Flow *flow)
+static DecodeStatus brotli_decode(State *state, Buffers *buffers)
 {
     BrotliDecoderResult code = BrotliDecoderDecompressStream(
-        state->brotli, &flow->in_left, &flow->in, &flow->out_left, &flow->out, NULL);
-    return step_result(code == BROTLI_DECODER_RESULT_SUCCESS, code != BROTLI_DECODER_RESULT_ERROR);
+        state->brotli, &buffers->in_left, &buffers->in, &buffers->out_left, &buffers->out, NULL);
+    return decode_status(code == BROTLI_DECODER_RESULT_SUCCESS,
+                         code != BROTLI_DECODER_RESULT_ERROR);
 }
 
 static void brotli_end(State *state)
@@ -197,42 +198,43 @@ static bool snappy_begin(State *state)
 }
 
 /* Leaves the input alone until it holds a whole chunk. */
-static Step snappy_read_chunk(SnappyState *snappy, Flow *flow)
+static DecodeStatus snappy_read_chunk(SnappyState *snappy, Buffers *buffers)
 {
-    Cursor cursor = {.rest = {flow->in, flow->in_left}};
+    Cursor cursor = {.rest = {buffers->in, buffers->in_left}};
     size_t block_left = snappy->block_left ? snappy->block_left : (uint32_t)cursor_be32(&cursor);
     size_t packed_bytes = block_left ? (uint32_t)cursor_be32(&cursor) : 0, plain_bytes = 0;
     if (packed_bytes > MAX_SNAPPY_BLOCK_BYTES)
-        return STEP_CORRUPT;
+        return DECODE_CORRUPT;
     const char *packed = (const char *)cursor_take(&cursor, packed_bytes).data;
     if (cursor.failed)
-        return STEP_GOES_ON;
+        return DECODE_CONTINUES;
     if (block_left &&
         (snappy_uncompressed_length(packed, packed_bytes, &plain_bytes) != SNAPPY_OK ||
          plain_bytes > block_left || plain_bytes > MAX_SNAPPY_BLOCK_BYTES ||
          snappy_uncompress(packed, packed_bytes,
                            (char *)buffer_reserve(&snappy->plain, plain_bytes),
                            &plain_bytes) != SNAPPY_OK))
-        return STEP_CORRUPT;
+        return DECODE_CORRUPT;
     snappy->plain.size = plain_bytes;
     snappy->block_left = block_left - plain_bytes;
-    advance(flow, flow->in_left - cursor.rest.size, 0);
-    return block_left ? STEP_GOES_ON : STEP_ENDED_STREAM;
+    advance(buffers, buffers->in_left - cursor.rest.size, 0);
+    return block_left ? DECODE_CONTINUES : DECODE_ENDED_STREAM;
 }
 
-static Step snappy_step(State *state, Flow *flow)
+static DecodeStatus snappy_decode(State *state, Buffers *buffers)
 {
     SnappyState *snappy = &state->snappy;
     if (snappy->plain_taken == snappy->plain.size) {
         snappy->plain_taken = snappy->plain.size = 0;
-        return snappy_read_chunk(snappy, flow);
+        return snappy_read_chunk(snappy, buffers);
     }
     size_t count = snappy->plain.size - snappy->plain_taken;
-    count = count < flow->out_left ? count : flow->out_left;
-    memcpy(flow->out, snappy->plain.data + snappy->plain_taken, count);
+    count = count < buffers->out_left ? count : buffers->out_left;
+    memcpy(buffers->out, snappy->plain.data + snappy->plain_taken, count);
     snappy->plain_taken += count;
-    advance(flow, 0, count);
-    return step_result(snappy->plain_taken == snappy->plain.size && snappy->block_left == 0, true);
+    advance(buffers, 0, count);
+    return decode_status(snappy->plain_taken == snappy->plain.size && snappy->block_left == 0,
+                         true);
 }
 
 static void snappy_end(State *state)
@@ -240,14 +242,14 @@ static void snappy_end(State *state)
     buffer_free(&state->snappy.plain);
 }
 
-static const Format GZIP = {"gzip", zlib_begin, zlib_step, zlib_end};
-static const Format DEFLATE = {"deflate", zlib_begin, zlib_step, zlib_end};
-static const Format BZIP2 = {"bzip2", bzip2_begin, bzip2_step, bzip2_end};
-static const Format XZ = {"xz", xz_begin, xz_step, xz_end};
-static const Format ZSTD = {"zstd", zstd_begin, zstd_step, zstd_end};
-static const Format LZ4 = {"lz4", lz4_begin, lz4_step, lz4_end};
-static const Format BROTLI = {"brotli", brotli_begin, brotli_step, brotli_end};
-static const Format SNAPPY = {"snappy", snappy_begin, snappy_step, snappy_end};
+static const Format GZIP = {"gzip", zlib_begin, zlib_decode, zlib_end};
+static const Format DEFLATE = {"deflate", zlib_begin, zlib_decode, zlib_end};
+static const Format BZIP2 = {"bzip2", bzip2_begin, bzip2_decode, bzip2_end};
+static const Format XZ = {"xz", xz_begin, xz_decode, xz_end};
+static const Format ZSTD = {"zstd", zstd_begin, zstd_decode, zstd_end};
+static const Format LZ4 = {"lz4", lz4_begin, lz4_decode, lz4_end};
+static const Format BROTLI = {"brotli", brotli_begin, brotli_decode, brotli_end};
+static const Format SNAPPY = {"snappy", snappy_begin, snappy_decode, snappy_end};
 
 /* It has no magic number, but its first three sizes must agree, as those of no text do. */
 static bool looks_like_snappy(Bytes head)
@@ -327,15 +329,15 @@ bool decompressor_run(Decompressor *decompressor, Bytes *input, Buffer *out, siz
             memory_require(NULL);
         decompressor->in_stream = true;
     }
-    size_t offered = input->size < MAX_STEP_BYTES ? input->size : MAX_STEP_BYTES;
-    Flow flow = {input->data, offered, buffer_reserve(out, room_bytes), room_bytes};
-    Step step = format->step(&decompressor->state, &flow);
-    if (step == STEP_CORRUPT)
+    size_t offered = input->size < MAX_DECODE_BYTES ? input->size : MAX_DECODE_BYTES;
+    Buffers buffers = {input->data, offered, buffer_reserve(out, room_bytes), room_bytes};
+    DecodeStatus status = format->decode(&decompressor->state, &buffers);
+    if (status == DECODE_CORRUPT)
         return error_set(error, "the %s data is corrupt; copy or export the file again",
                          format->name);
-    *input = bytes_after(*input, offered - flow.in_left);
-    out->size += room_bytes - flow.out_left;
-    if (step == STEP_ENDED_STREAM) {
+    *input = bytes_after(*input, offered - buffers.in_left);
+    out->size += room_bytes - buffers.out_left;
+    if (status == DECODE_ENDED_STREAM) {
         format->end(&decompressor->state);
         decompressor->in_stream = false;
     }

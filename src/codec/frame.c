@@ -1,5 +1,6 @@
 #include "codec/frame.h"
 
+#include <assert.h>
 #include <lz4.h>
 #include <zstd.h>
 
@@ -42,6 +43,7 @@ static void encode_one(Buffer *out, Bytes plain)
 
 void frame_encode(Buffer *out, Bytes plain)
 {
+    assert(!buffer_holds(out, plain));
     for (; plain.size > FRAME_MAX_PLAIN_BYTES; plain = bytes_after(plain, FRAME_MAX_PLAIN_BYTES))
         encode_one(out, (Bytes){plain.data, FRAME_MAX_PLAIN_BYTES});
     encode_one(out, plain);
@@ -63,13 +65,28 @@ static bool sizes_are_possible(uint8_t method, size_t size, size_t plain_size)
            size - HEADER_BYTES <= (size_t)LZ4_COMPRESSBOUND((int)plain_size);
 }
 
+static bool is_known_method(uint8_t method)
+{
+    return method == METHOD_LZ4 || method == METHOD_STORED || method == METHOD_ZSTD;
+}
+
+size_t frame_claimed_bytes(const uint8_t *head)
+{
+    const uint8_t *header = head + CHECKSUM_BYTES;
+    size_t size = load_le32(header + 1), plain_size = load_le32(header + 5);
+    return is_known_method(header[0]) && plain_size &&
+                   sizes_are_possible(header[0], size, plain_size)
+               ? CHECKSUM_BYTES + size
+               : 0;
+}
+
 FrameStatus frame_decode(Bytes *input, Buffer *plain, Error *error)
 {
     if (input->size < CHECKSUM_BYTES + HEADER_BYTES)
         return FRAME_INCOMPLETE;
     const uint8_t *header = input->data + CHECKSUM_BYTES;
     size_t size = load_le32(header + 1), plain_size = load_le32(header + 5);
-    if (header[0] != METHOD_LZ4 && header[0] != METHOD_STORED && header[0] != METHOD_ZSTD)
+    if (!is_known_method(header[0]))
         return fault(error, "has an unknown method");
     if (!sizes_are_possible(header[0], size, plain_size))
         return fault(error, "has an impossible length");

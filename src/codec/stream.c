@@ -1,5 +1,6 @@
 #include "codec/stream.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -111,6 +112,7 @@ bool stream_fill(Stream *stream, size_t min_bytes, Error *error)
 
 int stream_as_file(Stream *stream, uint64_t *size_bytes, Error *error)
 {
+    assert(stream->consumed == 0);
     if (stream->file_bytes && !stream->decompressor) {
         *size_bytes = stream->file_bytes;
         stream->consumed = stream->plain.size;

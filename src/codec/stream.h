@@ -4,6 +4,8 @@
  */
 #pragma once
 
+#include <assert.h>
+
 #include "codec/decompressor.h"
 
 /* This many bytes after the window may be read, though they mean nothing. */
@@ -58,5 +60,6 @@ static inline Bytes stream_window(const Stream *stream)
 
 static inline void stream_consume(Stream *stream, size_t count)
 {
+    assert(count <= stream_window(stream).size);
     stream->consumed += count;
 }

@@ -8,6 +8,7 @@
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "config/secret.h"
 #include "config/syntax.h"
 
 static bool has_extension(const char *path, const char *extension)
@@ -25,29 +26,46 @@ static bool is_xml(const char *path, Bytes content)
     return has_extension(path, ".xml") || bytes_start_with(text_trim(content), bytes_of("<"));
 }
 
+static void parse_into(ConfigNode *root, Bytes content)
+{
+    if (is_xml(root->origin, content))
+        config_parse_xml(root, text_trim(content).size ? content : bytes_of("<empty/>"));
+    else
+        config_parse_yaml(root, content);
+}
+
 static void read_into(ConfigNode *root)
 {
     Config *config = root->config;
+    config_add_file(config, root->origin);
+
     Buffer content = {0};
     if (!file_read(root->origin, CONFIG_MAX_TOTAL_BYTES, &content, &config->error))
         config->failed = true;
-    else if (is_xml(root->origin, buffer_bytes(&content)))
-        config_parse_xml(root, text_trim(buffer_bytes(&content)).size ? buffer_bytes(&content)
-                                                                      : bytes_of("<empty/>"));
     else
-        config_parse_yaml(root, buffer_bytes(&content));
+        parse_into(root, buffer_bytes(&content));
     buffer_free(&content);
 }
 
-/* Another file's tree, in the same config but outside its root. */
-static ConfigNode *read_other_file(Config *config, const char *path)
+/* For another tree, in the same config but outside its root. */
+static ConfigNode *new_root(Config *config, const char *origin)
 {
     ConfigNode *root = arena_alloc(&config->arena, sizeof *root);
-    *root = (ConfigNode){.config = config,
-                         .name = "",
-                         .text = bytes_of(""),
-                         .origin = arena_copy(&config->arena, bytes_of(path))};
+    *root = (ConfigNode){.config = config, .name = "", .text = bytes_of(""), .origin = origin};
+    return root;
+}
+
+static ConfigNode *read_other_file(Config *config, const char *path)
+{
+    ConfigNode *root = new_root(config, arena_copy(&config->arena, bytes_of(path)));
     read_into(root);
+    return root;
+}
+
+ConfigNode *config_parse_beside(Config *config, const char *origin, Bytes text)
+{
+    ConfigNode *root = new_root(config, origin);
+    parse_into(root, text);
     return root;
 }
 
@@ -170,13 +188,21 @@ static void merge_fragments(Config *config, const char *path)
 
 /* ---- from_env and incl ---- */
 
+static bool is_upper_case_name(const char *name)
+{
+    return name[strspn(name, "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_")] == '\0';
+}
+
 static void drop_if_optional(ConfigNode *node, const char *what, const char *name)
 {
+    ConfigNode key = config_key_alone(node);
+    /* The secret itself may stand where its name belongs. */
+    bool hides_name = node->secret && !is_upper_case_name(name);
     if (config_attribute(node, "optional"))
         config_set_attribute(node, "remove", "");
     else
-        config_reject(node, "%s '%s' is not set; set it, or add the attribute 'optional'", what,
-                      name);
+        config_reject(&key, "%s '%s' is not set; set it, or add the attribute 'optional'", what,
+                      hides_name ? "(hidden)" : name);
 }
 
 static void fill_from_environment(ConfigNode *node, const char *variable)
@@ -189,6 +215,7 @@ static void fill_from_environment(ConfigNode *node, const char *variable)
     } else if (value) {
         node->first_child = node->last_child = NULL;
         node->expanded = true;
+        node->secret |= secret_is_variable(variable);
         config_set_text(node, bytes_of(value));
     } else if (!has_content) {
         drop_if_optional(node, "the environment variable", variable);

@@ -8,3 +8,6 @@
  * and `incl`. Always returns a config, which the caller destroys; check its `failed`.
  */
 Config *config_load(const char *path);
+
+/* The tree of some YAML or XML, outside the config's root. `origin` must outlive the config. */
+ConfigNode *config_parse_beside(Config *config, const char *origin, Bytes text);

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "base/quantity.h"
 #include "config/tree.h"
 
 /* The first child of that name, or NULL. `name` must outlive the config, here and below. */
@@ -37,8 +38,20 @@ Bytes config_bytes(ConfigNode *node);
 /* The value without blanks around it, for names, paths and words. */
 const char *config_string(ConfigNode *node, const char *fallback);
 
-uint64_t config_unsigned(ConfigNode *node, uint64_t fallback, uint64_t min, uint64_t max);
-double config_real(ConfigNode *node, double fallback);
+/* The path of a file to read. In a config file it starts at that file's folder, if it is there. */
+const char *config_input_path(ConfigNode *node);
+
+/* A number with a unit is replaced by the bare one, so that results record a single spelling. */
+uint64_t config_whole(ConfigNode *node, Quantity quantity, uint64_t fallback, uint64_t min,
+                      uint64_t max);
+double config_real(ConfigNode *node, Quantity quantity, double fallback);
+
+static inline uint64_t config_unsigned(ConfigNode *node, uint64_t fallback, uint64_t min,
+                                       uint64_t max)
+{
+    return config_whole(node, QUANTITY_COUNT, fallback, min, max);
+}
+
 bool config_boolean(ConfigNode *node, bool fallback);
 
 /* Seconds, as nanoseconds. Absent, zero and negative values give the fallback, 0 and 0. */
@@ -47,5 +60,8 @@ int64_t config_duration_ns(ConfigNode *node, int64_t fallback_ns);
 /* The key known beside `node` that its name most resembles, or NULL. */
 const char *config_nearest_key(const ConfigNode *node);
 
-/* Call after all readers: warns of each key that none of them took. */
+/* Makes a fault of each unread key that most resembles `name`. Call it after reading `name`. */
+void config_refuse_misspelt(const ConfigNode *parent, const char *name);
+
+/* Call after all readers: warns of each key that none took, or refuses one that must be read. */
 void config_warn_of_unread(Config *config);

@@ -1,12 +1,15 @@
 #include "config/tree.h"
 
+#include <assert.h>
 #include <ctype.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/file.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "config/secret.h"
 
 enum { MAX_KEPT_WARNINGS = 50, MAX_SEARCH_STEPS = 100000000, MAX_SHOWN_KEYS = 8 };
 
@@ -19,6 +22,41 @@ Config *config_create(const char *origin)
                                  .text = bytes_of(""),
                                  .origin = arena_copy(&config->arena, bytes_of(origin)),
                                  .used = true};
+    return config;
+}
+
+static void keep_warning(Config *config, const char *text)
+{
+    ConfigWarning *warning = arena_alloc(&config->arena, sizeof *warning);
+    warning->text = arena_copy(&config->arena, bytes_of(text));
+    *(config->last_warning ? &config->last_warning->next : &config->warnings) = warning;
+    config->last_warning = warning;
+}
+
+static void duplicate_children(ConfigNode *parent, const ConfigNode *source)
+{
+    parent->first_child = parent->last_child = NULL;
+    CONFIG_EACH_CHILD (child, source) {
+        ConfigNode *copy = arena_alloc(&parent->config->arena, sizeof *copy);
+        *copy = *child;
+        copy->config = parent->config;
+        config_append(parent, copy);
+        duplicate_children(copy, child);
+    }
+}
+
+Config *config_duplicate(const Config *source)
+{
+    Config *config = memory_zeroed(1, sizeof *config);
+    *config = *source;
+    config->arena = (Arena){0};
+    config->root = arena_alloc(&config->arena, sizeof *config->root);
+    *config->root = *source->root;
+    config->root->config = config;
+    duplicate_children(config->root, source->root);
+    config->warnings = config->last_warning = NULL;
+    for (const ConfigWarning *warning = source->warnings; warning; warning = warning->next)
+        keep_warning(config, warning->text);
     return config;
 }
 
@@ -37,7 +75,7 @@ static void append_key_path(Buffer *out, const ConfigNode *node, int keys_left)
     } else if (node->parent->parent) {
         buffer_printf(out, "...");
     }
-    buffer_printf(out, "%.60s", node->name);
+    buffer_printf(out, "%s", secret_free_name(node).text);
 }
 
 const char *config_location(const ConfigNode *node)
@@ -55,9 +93,25 @@ const char *config_location(const ConfigNode *node)
     return location;
 }
 
+const char *config_advise_on_spaces(Bytes text)
+{
+    return text.size && memmem(text.data, text.size, "\xc2\xa0", 2)
+               ? "; there is a no-break space in it, as in text from a web page: type a plain one"
+               : "";
+}
+
 static void describe(Error *out, const ConfigNode *node, const char *format, va_list arguments)
 {
-    vsnprintf(out->text, sizeof out->text, format, arguments);
+    if (strchr(format, '%') && secret_is_in_value(node))
+        error_set(out, "this cannot be used, and is not shown because it may hold a secret; check "
+                       "its quotes, its indentation and the space after each colon");
+    else
+        vsnprintf(out->text, sizeof out->text, format, arguments);
+    const char *advice = config_advise_on_spaces(bytes_of(node->name ? node->name : ""));
+    if (!advice[0] && !node->secret)
+        advice = config_advise_on_spaces(node->text);
+    size_t length = strlen(out->text);
+    snprintf(out->text + length, sizeof out->text - length, "%s", advice);
     error_prefix(out, "%s", config_location(node));
 }
 
@@ -83,11 +137,7 @@ void config_warn(const ConfigNode *node, const char *format, ...)
     va_start(arguments, format);
     describe(&message, node, format, arguments);
     va_end(arguments);
-
-    ConfigWarning *warning = arena_alloc(&config->arena, sizeof *warning);
-    warning->text = arena_copy(&config->arena, bytes_of(message.text));
-    *(config->last_warning ? &config->last_warning->next : &config->warnings) = warning;
-    config->last_warning = warning;
+    keep_warning(config, message.text);
 }
 
 static int fold(char character)
@@ -143,6 +193,7 @@ ConfigNode *config_new_node(ConfigNode *parent, Bytes name, const char *origin, 
                          .depth = parent->depth + 1,
                          .parent = parent};
     node->name = (const char *)keep_text(node, name).data;
+    node->secret = parent->secret || secret_is_key(node->name);
     count_node(node);
     if (node->depth > CONFIG_MAX_DEPTH)
         config_reject(node, "nesting is deeper than the limit of %d levels", CONFIG_MAX_DEPTH);
@@ -151,6 +202,11 @@ ConfigNode *config_new_node(ConfigNode *parent, Bytes name, const char *origin, 
 
 void config_append(ConfigNode *parent, ConfigNode *child)
 {
+    assert(child->config == parent->config && child != parent->last_child);
+    const ConfigNode *last = parent->last_child;
+    child->follows_secret |= last && child->line && last->line == child->line &&
+                             last->origin == child->origin &&
+                             (last->secret || last->follows_secret);
     child->parent = parent;
     child->next = NULL;
     *(parent->last_child ? &parent->last_child->next : &parent->first_child) = child;
@@ -174,6 +230,7 @@ void config_set_attribute(ConfigNode *node, const char *name, const char *value)
 
 void config_copy_content(ConfigNode *node, const ConfigNode *source)
 {
+    node->secret |= source->secret;
     config_set_text(node, source->text);
     for (const ConfigAttribute *attribute = source->attributes; attribute;
          attribute = attribute->next)
@@ -205,6 +262,16 @@ void config_remove_children(ConfigNode *parent, bool (*matches)(const ConfigNode
     }
 }
 
+void config_replace_value(ConfigNode *node, const char *value, const char *origin)
+{
+    node->origin = origin;
+    node->line = 0;
+    node->first_child = node->last_child = NULL;
+    node->attributes = NULL;
+    node->expanded = true;
+    config_set_text(node, bytes_of(value));
+}
+
 void config_override(Config *config, const char *dotted_key, const char *value, const char *flag)
 {
     ConfigNode *node = config->root;
@@ -216,12 +283,7 @@ void config_override(Config *config, const char *dotted_key, const char *value, 
             config_append(node, fresh);
         node = existing ? existing : fresh;
     }
-    node->origin = origin;
-    node->line = 0;
-    node->first_child = node->last_child = NULL;
-    node->attributes = NULL;
-    node->expanded = true;
-    config_set_text(node, bytes_of(value));
+    config_replace_value(node, value, origin);
 }
 
 const char *config_attribute(const ConfigNode *node, const char *name)
@@ -249,4 +311,19 @@ bool config_search_step(const ConfigNode *node)
     return ++node->config->search_steps <= MAX_SEARCH_STEPS ||
            config_reject(node, "merging and ${...} references pass the limit of %d comparisons",
                          MAX_SEARCH_STEPS);
+}
+
+void config_add_file(Config *config, const char *path)
+{
+    ConfigFile *file = arena_alloc(&config->arena, sizeof *file);
+    *file = (ConfigFile){.path = path, .next = config->files};
+    config->files = file;
+}
+
+bool config_has_file(const Config *config, const char *path)
+{
+    for (const ConfigFile *file = config->files; file; file = file->next)
+        if (file_is_same(path, file->path))
+            return true;
+    return false;
 }

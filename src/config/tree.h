@@ -40,11 +40,13 @@ typedef struct ConfigNode {
     struct ConfigNode *parent, *first_child, *last_child, *next;
     ConfigAttribute *attributes;
     KnownKey *known_keys;
-    bool used;       /* some reader took it */
-    bool by_prefix;  /* and would take it with any suffix on its name */
-    bool referenced; /* another value names it in ${...} */
-    bool expanded;   /* ${...} in `text` is already replaced */
-    bool secret;     /* the text must reach no report */
+    bool used;           /* some reader took it */
+    bool must_be_read;   /* leaving it unread is a fault, and not a warning */
+    bool by_prefix;      /* and would take it with any suffix on its name */
+    bool referenced;     /* another value names it in ${...} */
+    bool expanded;       /* ${...} in `text` is already replaced */
+    bool secret;         /* the text, and all below it, must reach no message or report */
+    bool follows_secret; /* on its line, so it may be the rest of one that holds a comma */
 } ConfigNode;
 
 typedef struct ConfigWarning {
@@ -52,9 +54,15 @@ typedef struct ConfigWarning {
     struct ConfigWarning *next;
 } ConfigWarning;
 
+typedef struct ConfigFile {
+    const char *path;
+    struct ConfigFile *next;
+} ConfigFile;
+
 struct Config {
     Arena arena;
     ConfigNode *root;
+    ConfigFile *files; /* see config_add_file */
     size_t node_count, text_bytes, search_steps;
     bool failed;
     Error error;
@@ -67,13 +75,37 @@ struct Config {
 
 /* An empty tree. `origin` names it in messages. */
 Config *config_create(const char *origin);
+
+/* Of a config that no reader has seen yet, and that must outlive the copy. */
+Config *config_duplicate(const Config *source);
 void config_destroy(Config *config);
 
-/* Records "file:line: key.path: message" unless a fault is known. Returns false. */
+/* Notes a file that the config was read from, or that a reader loads. `path` must outlive it. */
+void config_add_file(Config *config, const char *path);
+
+/* Whether `path` is one of those files, under any name. */
+bool config_has_file(const Config *config, const char *path);
+
+/*
+ * Records "file:line: key.path: message" unless a fault is known. Returns false. If the node's
+ * value may hold a secret, a message with arguments is replaced by one that quotes nothing.
+ */
 bool config_reject(const ConfigNode *node, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 void config_warn(const ConfigNode *node, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
+
+/* What to append to a message about `text` if a space in it is not what it seems; else "". */
+const char *config_advise_on_spaces(Bytes text);
+
+/* The node without its value: the place for a message that is sure to quote no secret. */
+static inline ConfigNode config_key_alone(const ConfigNode *node)
+{
+    ConfigNode key = *node;
+    key.text = bytes_of("");
+    key.secret = false;
+    return key;
+}
 
 /* "file:line: key.path", owned by the config. */
 const char *config_location(const ConfigNode *node);
@@ -96,6 +128,9 @@ ConfigNode *config_append_copy(ConfigNode *parent, const ConfigNode *source, con
 
 /* Unlinks the children for which `matches` is true. */
 void config_remove_children(ConfigNode *parent, bool (*matches)(const ConfigNode *child));
+
+/* Makes the node hold only this value of a flag. `origin` must last as long as the config. */
+void config_replace_value(ConfigNode *node, const char *value, const char *origin);
 
 /* Sets the dotted key to the value of a command-line flag, in place of what the file had. */
 void config_override(Config *config, const char *dotted_key, const char *value, const char *flag);

@@ -8,8 +8,9 @@
 typedef struct {
     XML_Parser parser;
     ConfigNode *root;
-    ConfigNode *open; /* the innermost element not yet closed */
-    Buffer text;      /* since the last tag */
+    ConfigNode *open;        /* the innermost element not yet closed */
+    Buffer text;             /* since the last tag */
+    uint32_t zookeeper_line; /* if that is the root's name; else 0 */
 } XmlReader;
 
 static uint32_t current_line(const XmlReader *reader)
@@ -42,6 +43,8 @@ static void on_start(void *context, const XML_Char *name, const XML_Char **attri
         keep_text(reader, false);
         node = config_new_node(reader->open, bytes_of(name), node->origin, current_line(reader));
         config_append(reader->open, node);
+    } else if (text_is_word(bytes_of(name), "zookeeper")) {
+        reader->zookeeper_line = current_line(reader);
     }
     for (; attributes[0]; attributes += 2)
         config_set_attribute(node, attributes[0], attributes[1]);
@@ -75,6 +78,26 @@ static int refuse_external_entity(XML_Parser parser, const XML_Char *context, co
     return XML_STATUS_ERROR;
 }
 
+/* A file may be just the block from a ClickHouse server's config, with no root around it. */
+static void restore_zookeeper_block(ConfigNode *root, uint32_t line)
+{
+    ConfigNode content = *root;
+    root->first_child = root->last_child = NULL;
+    root->attributes = NULL;
+    ConfigNode *block = config_new_node(root, bytes_of("zookeeper"), root->origin, line);
+    config_append(root, block);
+    config_copy_content(block, &content);
+}
+
+static const char *advise_on_syntax(enum XML_Error code, Bytes content, XML_Index at)
+{
+    if (code == XML_ERROR_JUNK_AFTER_DOC_ELEMENT)
+        return "; put all sections inside one root element, such as <clickhouse>";
+    if (code == XML_ERROR_INVALID_TOKEN && at > 0 && content.data[at - 1] == '<')
+        return "; write < in a value as &lt;, or a threshold as p99:max=5ms";
+    return "";
+}
+
 void config_parse_xml(ConfigNode *root, Bytes content)
 {
     XmlReader reader = {.parser = memory_require(XML_ParserCreate(NULL)), .root = root};
@@ -86,12 +109,10 @@ void config_parse_xml(ConfigNode *root, Bytes content)
         ConfigNode place = {
             .config = root->config, .origin = root->origin, .line = current_line(&reader)};
         enum XML_Error code = XML_GetErrorCode(reader.parser);
-        XML_Index at = XML_GetCurrentByteIndex(reader.parser);
-        bool follows_less_than =
-            code == XML_ERROR_INVALID_TOKEN && at > 0 && content.data[at - 1] == '<';
-        config_reject(
-            &place, "bad XML: %s%s", XML_ErrorString(code),
-            follows_less_than ? "; write < in a value as &lt;, or a threshold as p99:max=5ms" : "");
+        config_reject(&place, "bad XML: %s%s", XML_ErrorString(code),
+                      advise_on_syntax(code, content, XML_GetCurrentByteIndex(reader.parser)));
+    } else if (reader.zookeeper_line && config_find(root, "node")) {
+        restore_zookeeper_block(root, reader.zookeeper_line);
     }
     XML_ParserFree(reader.parser);
     buffer_free(&reader.text);

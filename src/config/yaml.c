@@ -2,6 +2,7 @@
 #include <yaml.h>
 
 #include "base/hash_map.h"
+#include "base/text.h"
 #include "config/syntax.h"
 
 /* The elements that an anchored value became: `count` siblings from `first` on. */
@@ -32,6 +33,32 @@ static uint32_t event_line(const YamlReader *reader)
     return (uint32_t)reader->event.start_mark.line + 1;
 }
 
+/* `index` counts from 0, as libyaml's marks do. */
+static Bytes content_line(const YamlReader *reader, size_t index)
+{
+    Bytes rest = reader->content;
+    for (; index && rest.size; index--)
+        text_split(&rest, '\n');
+    return rest.size ? text_split(&rest, '\n') : bytes_of("");
+}
+
+/* Names what libyaml's words do not. It quotes nothing, as the line may hold a secret. */
+static const char *advise_on_syntax(const YamlReader *reader)
+{
+    const yaml_parser_t *parser = &reader->parser;
+    Bytes line = content_line(reader, parser->problem_mark.line);
+    if (memmem(line.data, line.size, "```", 3))
+        return "; remove the ``` lines of the Markdown around it";
+    const char *advice = config_advise_on_spaces(line);
+    if (!advice[0] && parser->context)
+        advice = config_advise_on_spaces(content_line(reader, parser->context_mark.line));
+    if (advice[0] || !parser->problem || !strstr(parser->problem, "cannot start any token"))
+        return advice;
+    return memchr(line.data, '\t', line.size)
+               ? "; indent with spaces, not tabs"
+               : "; put a value that starts with @, % or ` in quotes";
+}
+
 static bool reject_syntax(YamlReader *reader)
 {
     const yaml_parser_t *parser = &reader->parser;
@@ -42,11 +69,11 @@ static bool reject_syntax(YamlReader *reader)
             line += reader->content.data[i] == '\n';
         error_set(&detail, "%s; save the file as UTF-8 text", parser->problem);
     } else if (parser->context) {
-        bool maybe_tab = strstr(parser->problem, "cannot start any token");
         error_set(&detail, "%s (%s from line %zu)%s", parser->problem, parser->context,
-                  parser->context_mark.line + 1, maybe_tab ? "; indent with spaces, not tabs" : "");
+                  parser->context_mark.line + 1, advise_on_syntax(reader));
     } else {
-        error_set(&detail, "%s", parser->problem ? parser->problem : "out of memory");
+        error_set(&detail, "%s%s", parser->problem ? parser->problem : "out of memory",
+                  advise_on_syntax(reader));
     }
     return reject_at(reader, line, "bad YAML: ", detail.text);
 }
@@ -104,7 +131,9 @@ static void expand_alias(YamlReader *reader, ConfigNode *parent, const char *key
     Anchor *anchor;
     HASH_FIND_STR(reader->anchors, name, anchor);
     if (!anchor) {
-        reject_at(reader, event_line(reader), "bad YAML: no finished anchor for the alias *", name);
+        /* The name is not shown, as it may be a password that starts with a star. */
+        reject_at(reader, event_line(reader), "bad YAML: no finished anchor for the alias",
+                  "; put a value that starts with * in quotes");
         return;
     }
     const ConfigNode *source = anchor->first;
@@ -219,11 +248,14 @@ static void read_stream(YamlReader *reader)
             return;
         }
         has_content = true;
+        const char *advice = config_advise_on_spaces(content_line(reader, event_line(reader) - 1));
         if (type == YAML_MAPPING_START_EVENT)
             read_mapping(reader, reader->root);
         else
             reject_at(reader, event_line(reader), "expected settings in the form 'key: value'",
-                      "; put a plain space after each colon, and # before a title or note");
+                      advice[0]
+                          ? advice
+                          : "; put a plain space after each colon, and # before a title or note");
     }
 }
 

@@ -10,6 +10,14 @@ OFF_PATH void control_stop(Control *control, StopReason reason, int64_t moment_n
     pthread_mutex_unlock(&control->lock);
 }
 
+OFF_PATH int64_t control_stopped_ns(Control *control)
+{
+    pthread_mutex_lock(&control->lock);
+    int64_t moment_ns = control->stop_reason == STOP_NONE ? NEVER_NS : control->stopped_ns;
+    pthread_mutex_unlock(&control->lock);
+    return moment_ns;
+}
+
 OFF_PATH void control_fail(Control *control, const Error *error)
 {
     pthread_mutex_lock(&control->lock);
@@ -27,37 +35,31 @@ OFF_PATH void control_fail_for_loss(Control *control, const Error *cause)
     control_fail(control, &error);
 }
 
+static bool keep_example(Control *control, ExampleSubject subject, const Error *error)
+{
+    if (control->examples_by_subject[subject] == EXAMPLES_PER_SUBJECT)
+        return false;
+    control->examples_by_subject[subject]++;
+    control->examples[control->example_count++] = *error;
+    return true;
+}
+
 void control_offer_example(Control *control, int32_t code, const Error *error)
 {
     pthread_mutex_lock(&control->lock);
     uint8_t *kept = &control->examples_by_code[error_code_index(code)];
-    if (control->example_count < MAX_ERROR_EXAMPLES && *kept < EXAMPLES_PER_CODE) {
-        control->examples[control->example_count++] = *error;
-        ++*kept;
-    }
+    if (*kept < EXAMPLES_PER_CODE)
+        *kept += keep_example(control, EXAMPLE_OF_REQUEST, error);
     pthread_mutex_unlock(&control->lock);
 }
 
-OFF_PATH void control_note_reply(Control *control, int64_t now_ns)
-{
-    int64_t last_ns = control->last_reply_ns;
-    while (last_ns < now_ns &&
-           !atomic_compare_exchange_weak(&control->last_reply_ns, &last_ns, now_ns))
-        continue;
-    if (!control->in_outage && now_ns - last_ns < OUTAGE_MIN_SILENCE_NS)
-        return;
-    pthread_mutex_lock(&control->lock);
-    outage_log_reply(&control->outages, last_ns, now_ns);
-    control->in_outage = control->outages.is_open;
-    pthread_mutex_unlock(&control->lock);
-}
-
-OFF_PATH void control_note_trouble(Control *control, int64_t now_ns, uint64_t sessions_lost,
-                                   uint64_t unknown_writes)
+void control_offer_session_example(Control *control, ExampleSubject subject, const Error *error)
 {
     pthread_mutex_lock(&control->lock);
-    outage_log_trouble(&control->outages, control->last_reply_ns, now_ns, sessions_lost,
-                       unknown_writes);
-    control->in_outage = true;
+    bool is_new = true;
+    for (size_t i = 0; i < control->example_count && is_new; i++)
+        is_new = strcmp(control->examples[i].text, error->text) != 0;
+    if (is_new)
+        keep_example(control, subject, error);
     pthread_mutex_unlock(&control->lock);
 }

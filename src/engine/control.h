@@ -7,43 +7,61 @@
 
 #include "base/memory.h"
 #include "engine/engine.h"
+#include "stats/availability.h"
 
-enum { MAX_ERROR_EXAMPLES = 10, EXAMPLES_PER_CODE = 3 };
+/* Messages about sessions have room of their own, so that failed requests cannot crowd them out. */
+typedef enum {
+    EXAMPLE_OF_REQUEST,
+    EXAMPLE_OF_LOSS,
+    EXAMPLE_OF_RECONNECT,
+    EXAMPLE_OF_DATA_LOSS,
+    EXAMPLE_SUBJECT_COUNT
+} ExampleSubject;
+enum { EXAMPLES_PER_SUBJECT = 10, EXAMPLES_PER_CODE = 3 };
 
 typedef struct {
     /* Fixed once the load has started. */
     EngineSettings settings;
     const RequestSource *source;
+    const Pool *pool;
     int64_t measure_from_ns, deadline_ns;
 
     /* Read on every request and seldom written. */
     _Atomic StopReason stop_reason;
     atomic_uint collections_asked;
-    atomic_bool in_outage;
-    atomic_size_t stranded_count, threads_with_sessions;
-    atomic_size_t sessions_away; /* being opened again */
+    atomic_size_t unassigned_count, threads_with_sessions;
+    atomic_size_t sessions_reconnecting;
+    const char *_Atomic failing_endpoint; /* the label of the last on which a session failed */
+    atomic_size_t unfinished_workers;     /* of a waiting source */
+    atomic_size_t threads_iterating;      /* that may yet have an iteration under way */
 
     alignas(CACHE_LINE_BYTES) _Atomic uint64_t iterations_claimed;
-    _Atomic int64_t last_reply_ns; /* from any server, to about a millisecond */
+    _Atomic int64_t progress_ns; /* of the last result, or the last moment with nothing to send */
 
     alignas(CACHE_LINE_BYTES) pthread_mutex_t lock; /* guards the rest */
     pthread_cond_t changed;
     bool started;
     size_t threads_running;
     int64_t stopped_ns;
-    Strain strain;
+    Saturation saturation;
     Tally collected;
-    OutageLog outages;
-    struct Worker *stranded; /* on no thread at the moment */
+    Availability availability;
+    Placement placement;
+    bool suspects_data_loss;
+    bool has_writes;
+    struct Worker *unassigned; /* on no thread at the moment */
     bool failed;
     Error failure;
-    Error examples[MAX_ERROR_EXAMPLES];
+    Error examples[EXAMPLE_SUBJECT_COUNT * EXAMPLES_PER_SUBJECT];
     size_t example_count;
-    uint8_t examples_by_code[ERROR_CODE_COUNT];
+    uint8_t examples_by_subject[EXAMPLE_SUBJECT_COUNT], examples_by_code[ERROR_CODE_COUNT];
 } Control;
 
 /* The first reason stands. Threads send nothing more, and end when all they sent is answered. */
 void control_stop(Control *control, StopReason reason, int64_t moment_ns);
+
+/* The moment that control_stop was given, or NEVER_NS. */
+int64_t control_stopped_ns(Control *control);
 
 /* Stops the run as failed. The first failure stands. */
 void control_fail(Control *control, const Error *error);
@@ -54,10 +72,8 @@ void control_fail_for_loss(Control *control, const Error *cause);
 /* Keeps the message for the user, unless enough like it are kept already. */
 void control_offer_example(Control *control, int32_t code, const Error *error);
 
-/* Tells the outage log. A reply takes the lock only if it ends an outage. */
-void control_note_reply(Control *control, int64_t now_ns);
-void control_note_trouble(Control *control, int64_t now_ns, uint64_t sessions_lost,
-                          uint64_t unknown_writes);
+/* The same for a message about a session, unless it has been kept before. */
+void control_offer_session_example(Control *control, ExampleSubject subject, const Error *error);
 
 static inline bool control_is_stopping(const Control *control)
 {

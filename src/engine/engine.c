@@ -1,71 +1,83 @@
 #include "engine/engine.h"
 
-#include <math.h>
 #include <stdlib.h>
 
 #include "base/interrupt.h"
-#include "engine/seat.h"
+#include "engine/load_thread.h"
+#include "engine/scheduler.h"
+#include "engine/thread_session.h"
+#include "engine/totals.h"
 
 #define SUPERVISION_STEP_NS (20 * NS_PER_MS)
 
-enum { MAX_CUT_OFF_SECONDS = 30, MIN_SENDS_TO_JUDGE = 50 };
+enum { MAX_CUT_OFF_SECONDS = 30 };
 
 struct Engine {
     Control control;
     Pool *pool;
     LoadThread *threads;
     size_t threads_made, threads_started;
-    Worker *workers;
+    Worker *workers; /* of a closed or open loop */
+    size_t worker_count;
     size_t examples_taken;
 };
 
 /* ---- Workers ---- */
 
-static void stock_flights(Worker *worker, size_t count, size_t flight_bytes)
+static void allocate_requests(Worker *worker, size_t count, size_t record_bytes)
 {
-    worker->flights = memory_isolated(count, flight_bytes);
-    worker->flight_count = count;
+    worker->requests = memory_isolated(count, record_bytes);
+    worker->request_count = count;
     for (size_t left = count; left; left--) {
-        Flight *flight = (Flight *)(worker->flights + (left - 1) * flight_bytes);
-        *flight = (Flight){.worker = worker, .next_idle = worker->idle};
-        worker->idle = flight;
+        Request *request = (Request *)(worker->requests + (left - 1) * record_bytes);
+        *request = (Request){.worker = worker, .next_idle = worker->idle};
+        worker->idle = request;
     }
+}
+
+/* The arrivals of one worker among `count`. */
+static ArrivalStream arrivals_of(const EngineSettings *settings, uint64_t seed, size_t index,
+                                 size_t count)
+{
+    /* The shards' arrivals take turns, so together they are those of one process. */
+    double shard_phase = (double)settings->shard.index / (double)settings->shard.count;
+    ArrivalStream arrivals = {.index = (double)index + shard_phase,
+                              .stride = (double)count,
+                              .gaps = random_stream(seed, STREAM_ARRIVALS, index)};
+    arrival_stream_restart(&arrivals, &settings->schedule,
+                           schedule_position(&settings->schedule, -settings->warmup_ns));
+    return arrivals;
 }
 
 static void open_workers(Engine *engine, uint64_t seed)
 {
     const EngineSettings *settings = &engine->control.settings;
     const RequestSource *source = engine->control.source;
-    /* The shards' arrivals take turns, so together they are those of one process. */
-    double shard_phase = (double)settings->shard.index / (double)settings->shard.count;
-    engine->workers = memory_isolated(settings->workers, sizeof(Worker));
-    for (size_t index = 0; index < settings->workers; index++) {
+    engine->worker_count = source->waiting ? 0 : settings->workers;
+    engine->workers = memory_isolated(source->waiting ? 1 : settings->workers, sizeof(Worker));
+    for (size_t index = 0; index < engine->worker_count; index++) {
         Worker *worker = &engine->workers[index];
-        worker->state = source->scheduler ? source->self : source->workers[index];
-        worker->session_choice = random_stream(seed, STREAM_SESSION_CHOICE, index);
-        worker->lane = (Lane){.index = (double)index + shard_phase,
-                              .stride = (double)settings->workers,
-                              .gaps = random_stream(seed, STREAM_ARRIVALS, index)};
+        worker->state = source->workers[index];
+        worker->session_choices = random_stream(seed, STREAM_SESSION_CHOICE, index);
         if (engine_is_open_loop(settings))
-            lane_restart(&worker->lane, &settings->schedule,
-                         schedule_position(&settings->schedule, -settings->warmup_ns));
-        else if (!source->scheduler)
-            stock_flights(worker, settings->pipeline_depth, source->flight_bytes);
+            worker->arrivals = arrivals_of(settings, seed, index, settings->workers);
+        else
+            allocate_requests(worker, settings->pipeline_depth, source->record_bytes);
     }
 }
 
-/* All flights have landed, so the idle ones are all there are. */
+/* All requests are complete, so the idle ones are all there are. */
 static void close_workers(Engine *engine)
 {
-    for (size_t index = 0; index < engine->control.settings.workers; index++) {
+    for (size_t index = 0; index < engine->worker_count; index++) {
         Worker *worker = &engine->workers[index];
-        for (Flight *flight = worker->idle, *next; flight; flight = next) {
-            next = flight->next_idle;
-            engine->control.source->release_flight(flight);
-            if (!worker->flights)
-                free(flight);
+        for (Request *request = worker->idle, *next; request; request = next) {
+            next = request->next_idle;
+            engine->control.source->release_request(request);
+            if (!worker->requests)
+                free(request);
         }
-        free(worker->flights);
+        free(worker->requests);
     }
     free(engine->workers);
 }
@@ -73,23 +85,58 @@ static void close_workers(Engine *engine)
 /* ---- Threads ---- */
 
 /* Each thread gets one worker, and the rest go to whichever has the fewest for its sessions. */
-static void deal_workers(Engine *engine)
+static void assign_workers(Engine *engine)
 {
     size_t thread_count = engine->threads_made;
-    size_t *dealt = memory_zeroed(thread_count, sizeof *dealt);
-    for (size_t left = engine->control.settings.workers; left; left--) {
-        size_t neediest = 0;
+    size_t *assigned = memory_zeroed(thread_count, sizeof *assigned);
+    for (size_t left = engine->worker_count; left; left--) {
+        size_t least_loaded = 0;
         for (size_t i = 1; i < thread_count; i++)
-            if (dealt[i] * engine->threads[neediest].seat_count <
-                dealt[neediest] * engine->threads[i].seat_count)
-                neediest = i;
-        dealt[neediest]++;
-        load_thread_add_worker(&engine->threads[neediest], &engine->workers[left - 1]);
+            if (assigned[i] * engine->threads[least_loaded].session_count <
+                assigned[least_loaded] * engine->threads[i].session_count)
+                least_loaded = i;
+        assigned[least_loaded]++;
+        load_thread_add_worker(&engine->threads[least_loaded], &engine->workers[left - 1]);
     }
-    free(dealt);
+    free(assigned);
 }
 
-static bool make_threads(Engine *engine, Error *error)
+static void pin_workers(Control *control, uint64_t seed)
+{
+    const WaitingSource *source = control->source->waiting;
+    size_t iterating = 0;
+    for (size_t i = 0; i < source->worker_count; i++) {
+        scheduler_add_worker(source->workers[i]);
+        iterating += source->workers[i]->iterates;
+    }
+    for (size_t i = 0, paced = 0; i < source->worker_count; i++) {
+        PinnedWorker *worker = source->workers[i];
+        if (!worker->iterates || !engine_is_open_loop(&control->settings))
+            continue;
+        worker->iteration.arrivals = arrivals_of(&control->settings, seed, paced++, iterating);
+        iterations_add_worker(worker);
+    }
+    if (source->worker_count == 0)
+        control_stop(control, STOP_EXHAUSTED, clock_now_ns());
+}
+
+static size_t thread_of_session(const Control *control, size_t index)
+{
+    const WaitingSource *waiting = control->source->waiting;
+    return waiting && waiting->thread_by_session
+               ? waiting->thread_by_session[index]
+               : engine_thread_of_session(&control->settings, index);
+}
+
+static size_t count_sessions(const Control *control, size_t thread_index)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < control->pool->session_count; i++)
+        count += thread_of_session(control, i) == thread_index;
+    return count;
+}
+
+static bool make_threads(Engine *engine, uint64_t seed, Error *error)
 {
     Pool *pool = engine->pool;
     size_t thread_count = engine->control.settings.threads;
@@ -97,13 +144,18 @@ static bool make_threads(Engine *engine, Error *error)
     while (engine->threads_made < thread_count) {
         size_t index = engine->threads_made++;
         LoadThread *thread = &engine->threads[index];
-        if (!load_thread_init(thread, &engine->control, pool->session_count / thread_count + 1,
+        if (!load_thread_init(thread, &engine->control, count_sessions(&engine->control, index) + 1,
                               pool->endpoints->count, error))
             return false;
-        for (size_t i = index; i < pool->session_count; i += thread_count)
-            seat_add(thread, &pool->sessions[i]);
     }
-    deal_workers(engine);
+    for (size_t i = 0; i < pool->session_count; i++)
+        thread_session_add(&engine->threads[thread_of_session(&engine->control, i)],
+                           &pool->sessions[i]);
+    spare_probes_attach(&engine->threads[0]);
+    if (engine->control.source->waiting)
+        pin_workers(&engine->control, seed);
+    else
+        assign_workers(engine);
     for (; engine->threads_started < thread_count; engine->threads_started++) {
         LoadThread *thread = &engine->threads[engine->threads_started];
         int code = pthread_create(&thread->id, NULL, load_thread_run, thread);
@@ -117,13 +169,18 @@ static void release_threads(Engine *engine)
 {
     Control *control = &engine->control;
     pthread_mutex_lock(&control->lock);
-    control->last_reply_ns = clock_now_ns();
-    control->measure_from_ns = control->last_reply_ns + control->settings.warmup_ns;
-    control->outages.origin_ns = control->measure_from_ns;
+    int64_t start_ns = clock_now_ns();
+    control->progress_ns = start_ns;
+    control->measure_from_ns = start_ns + control->settings.warmup_ns;
+    availability_init(&control->availability, engine->pool->endpoints->count, start_ns,
+                      control->measure_from_ns);
     control->deadline_ns = control->settings.time_limit_ns
                                ? control->measure_from_ns + control->settings.time_limit_ns
                                : NEVER_NS;
-    control->threads_running = engine->threads_started;
+    const WaitingSource *waiting = control->source->waiting;
+    if (waiting && waiting->start)
+        waiting->start(control->source->self, start_ns);
+    control->threads_iterating = control->threads_running = engine->threads_started;
     control->started = true;
     pthread_cond_broadcast(&control->changed);
     pthread_mutex_unlock(&control->lock);
@@ -132,11 +189,18 @@ static void release_threads(Engine *engine)
 Engine *engine_start(const EngineSettings *settings, Pool *pool, const RequestSource *source,
                      uint64_t seed, Error *error)
 {
+    assert(settings->threads > 0 && settings->threads <= pool->session_count);
+    assert(!source->waiting || source->waiting->runs_iterations || !engine_is_open_loop(settings));
     Engine *engine = memory_isolated(1, sizeof *engine);
     Control *control = &engine->control;
     engine->pool = pool;
     control->settings = *settings;
+    control->iterations_claimed = settings->iterations_done;
     control->source = source;
+    control->pool = pool;
+    control->placement = placement_make(pool->endpoints->count);
+    for (size_t i = 0; i < control->placement.count; i++)
+        session_history_set(&control->placement.histories[i], 0, 0);
     tally_init(&control->collected, pool->endpoints->count);
     pthread_mutex_init(&control->lock, NULL);
     pthread_condattr_t monotonic;
@@ -146,7 +210,7 @@ Engine *engine_start(const EngineSettings *settings, Pool *pool, const RequestSo
     pthread_condattr_destroy(&monotonic);
 
     open_workers(engine, seed);
-    bool ok = make_threads(engine, error);
+    bool ok = make_threads(engine, seed, error);
     if (!ok)
         control_fail(control, error);
     release_threads(engine);
@@ -154,47 +218,8 @@ Engine *engine_start(const EngineSettings *settings, Pool *pool, const RequestSo
         return engine;
     Result discarded = {0};
     engine_finish(engine, &discarded, error);
-    outage_log_free(&discarded.outages);
+    result_free_measurement(&discarded);
     return NULL;
-}
-
-/* N even arrivals have N - 1 gaps between them. Without one more, the rate would come out high. */
-static int64_t offered_time_ns(const Control *control)
-{
-    const EngineSettings *settings = &control->settings;
-    int64_t offered_ns = clock_later(0, control->stopped_ns - control->measure_from_ns);
-    if (control->stop_reason != STOP_ITERATIONS || settings->schedule.is_poisson)
-        return offered_ns;
-    int64_t span_ns = schedule_span_ns(&settings->schedule, settings->iterations);
-    if (settings->time_limit_ns)
-        span_ns = clock_earlier(span_ns, settings->time_limit_ns);
-    return clock_later(offered_ns, span_ns);
-}
-
-static void sum_up_pacing(const Engine *engine, Result *result)
-{
-    const Control *control = &engine->control;
-    const Schedule *schedule = &control->settings.schedule;
-    int64_t offered_ns = offered_time_ns(control);
-    result->duration_ns = clock_later(result->duration_ns, offered_ns);
-    double end_position = schedule_position(schedule, offered_ns);
-    Pacing pacing = {.max_in_flight = control->settings.pipeline_depth,
-                     .is_poisson = schedule->is_poisson,
-                     .offered_rate = schedule->stage_count && offered_ns
-                                         ? end_position / clock_seconds(offered_ns)
-                                         : schedule->rate};
-    /* What falls due after the last of the `iterations` was never meant to be sent. */
-    for (size_t i = 0; i < control->settings.workers && control->stop_reason != STOP_ITERATIONS;
-         i++)
-        pacing.unsent += lane_backlog(&engine->workers[i].lane, schedule, offered_ns);
-    for (size_t i = 0; i < engine->threads_started; i++) {
-        const Pacer *pacer = &engine->threads[i].pacer;
-        pacing.held_back += pacer->held_back;
-        if (pacer->sent >= MIN_SENDS_TO_JUDGE)
-            result->strain.late_share =
-                fmax(result->strain.late_share, (double)pacer->sent_late / (double)pacer->sent);
-    }
-    result->pacing = pacing;
 }
 
 bool engine_finish(Engine *engine, Result *result, Error *error)
@@ -202,15 +227,7 @@ bool engine_finish(Engine *engine, Result *result, Error *error)
     Control *control = &engine->control;
     for (size_t i = 0; i < engine->threads_started; i++)
         pthread_join(engine->threads[i].id, NULL);
-    int64_t ended_ns = control->stopped_ns;
-    for (size_t i = 0; i < engine->threads_made; i++)
-        ended_ns = clock_later(ended_ns, engine->threads[i].last_reply_ns);
-    result->duration_ns = clock_later(0, ended_ns - control->measure_from_ns);
-    outage_log_finish(&control->outages, control->last_reply_ns, ended_ns);
-    result->outages = control->outages;
-    result->strain = control->strain;
-    if (engine_is_open_loop(&control->settings))
-        sum_up_pacing(engine, result);
+    totals_fill(result, control, engine->threads, engine->threads_started, engine->workers);
     bool failed = control->failed;
     if (failed)
         *error = control->failure;
@@ -238,19 +255,26 @@ StopReason engine_stop_reason(const Engine *engine)
     return engine->control.stop_reason;
 }
 
+int64_t engine_stopped_ns(Engine *engine)
+{
+    return control_stopped_ns(&engine->control);
+}
+
 /* Iterations or a schedule would never run out while no server is there. */
 static void give_up_if_cut_off(Control *control, int64_t now_ns)
 {
-    bool has_an_end = control->settings.iterations || control->source->scheduler;
-    if (!has_an_end || control->settings.time_limit_ns || !control->sessions_away ||
-        now_ns - control->last_reply_ns < MAX_CUT_OFF_SECONDS * NS_PER_SECOND ||
+    bool has_an_end = control->settings.iterations || control->source->waiting;
+    if (!has_an_end || control->settings.time_limit_ns || !control->sessions_reconnecting ||
+        now_ns - control->progress_ns < MAX_CUT_OFF_SECONDS * NS_PER_SECOND ||
         control_is_stopping(control))
         return;
     Error error;
+    const char *endpoint = control->failing_endpoint;
+    bool is_load = !control->settings.is_around_load;
     error_set(&error,
-              "a session cannot be opened, and no server has answered for %d s; to wait for "
-              "longer, set a time limit",
-              MAX_CUT_OFF_SECONDS);
+              "a session with %s cannot be opened, and the %s has made no progress for %d s%s",
+              endpoint ? endpoint : "a server", is_load ? "load" : "script", MAX_CUT_OFF_SECONDS,
+              is_load ? "; to wait for longer, set a time limit" : "");
     control_fail(control, &error);
 }
 

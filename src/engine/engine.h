@@ -7,7 +7,7 @@
 #include "client/pool.h"
 #include "engine/settings.h"
 #include "engine/source.h"
-#include "stats/result.h"
+#include "result/result.h"
 
 typedef struct Engine Engine;
 
@@ -24,6 +24,12 @@ typedef enum {
 Engine *engine_start(const EngineSettings *settings, Pool *pool, const RequestSource *source,
                      uint64_t seed, Error *error);
 
+/* Which thread runs the pool's session of that index, and the workers that are pinned to it. */
+static inline size_t engine_thread_of_session(const EngineSettings *settings, size_t index)
+{
+    return index % settings->threads;
+}
+
 /* When the warm-up ends. Requests issued from then on are measured. */
 int64_t engine_measure_from_ns(const Engine *engine);
 
@@ -35,6 +41,9 @@ bool engine_wait(Engine *engine, int64_t until_ns);
 
 StopReason engine_stop_reason(const Engine *engine);
 
+/* When requests ceased to fall due; NEVER_NS until then. */
+int64_t engine_stopped_ns(Engine *engine);
+
 /* Adds to `tally` all that was counted since the last call. */
 void engine_collect(Engine *engine, Tally *tally);
 
@@ -42,7 +51,8 @@ void engine_collect(Engine *engine, Tally *tally);
 const char *engine_next_example(Engine *engine);
 
 /*
- * Call once engine_wait has returned false. Frees the engine, and sets the result's duration,
- * outages, pacing and strain. False if the run failed.
+ * Call once engine_wait has returned false, and all is collected into the result's tally. Frees the
+ * engine, and sets the result's duration, planned requests, outages, placement, pacing and
+ * saturation. False if the run failed.
  */
 bool engine_finish(Engine *engine, Result *result, Error *error);

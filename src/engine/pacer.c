@@ -1,31 +1,42 @@
 #include "engine/pacer.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
-#include "engine/traffic.h"
+#include "base/memory.h"
+#include "base/random.h"
+#include "result/result.h"
 
-/* A backlog goes out in parts, so that replies are read and timed meanwhile. */
-enum { MAX_SENDS_PER_TURN = 1024 };
-
-/* Room that comes back sooner may have run out by a burst of the thread's own. */
+/* Sessions that are full for less than this may have been filled by a burst of the thread's own. */
 #define MIN_SERVER_STALL_NS (10 * NS_PER_MS)
 
-/* 2^64 over the golden ratio. Its multiples cover a range evenly, without runs of neighbours. */
-#define GOLDEN_STEP UINT64_C(0x9e3779b97f4a7c15)
-
-/* ---- The next arrival ---- */
-
-static int64_t planned_ns_of(const Control *control, const Worker *worker)
+void pacer_init(Pacer *pacer, const Schedule *schedule, size_t max_sessions, size_t max_in_flight)
 {
-    int64_t offset_ns = schedule_offset_ns(&control->settings.schedule, worker->lane.position);
-    if (offset_ns >= control->deadline_ns - control->measure_from_ns)
-        return NEVER_NS;
-    return control->measure_from_ns + offset_ns;
+    *pacer = (Pacer){.schedule = schedule,
+                     .max_in_flight = max_in_flight,
+                     .available = memory_isolated(max_sessions, sizeof(PacedSession *))};
 }
 
-static void sift_down(Pacer *pacer, size_t index)
+void pacer_free(Pacer *pacer)
 {
-    Arrival *heap = pacer->arrivals, moving = heap[index];
+    free(pacer->arrivals);
+    free(pacer->available);
+}
+
+/* ---- The heap of arrivals ---- */
+
+static Arrival next_arrival_of(const Pacer *pacer, ArrivalStream *stream)
+{
+    int64_t offset_ns = schedule_offset_ns(pacer->schedule, stream->position);
+    bool is_past_end = offset_ns >= pacer->deadline_ns - pacer->measure_from_ns;
+    return (Arrival){is_past_end ? NEVER_NS : pacer->measure_from_ns + offset_ns, stream};
+}
+
+/* For the first arrival's stream, after it has moved on. */
+static void replace_first(Pacer *pacer)
+{
+    Arrival *heap = pacer->arrivals, moving = next_arrival_of(pacer, heap[0].stream);
+    size_t index = 0;
     for (size_t child; (child = 2 * index + 1) < pacer->arrival_count; index = child) {
         child +=
             child + 1 < pacer->arrival_count && heap[child + 1].planned_ns < heap[child].planned_ns;
@@ -36,175 +47,95 @@ static void sift_down(Pacer *pacer, size_t index)
     heap[index] = moving;
 }
 
-void pacer_enlist_workers(LoadThread *thread)
+void pacer_add_stream(Pacer *pacer, ArrivalStream *stream)
 {
-    Pacer *pacer = &thread->pacer;
-    pacer->arrival_count = 0;
-    pacer->owes_backlog = true; /* a worker may bring one along */
-    for (Worker *worker = thread->workers; worker; worker = worker->next) {
-        if (worker->leaving)
-            continue;
-        pacer->arrivals = memory_grow(pacer->arrivals, &pacer->arrival_capacity,
-                                      pacer->arrival_count + 1, sizeof(Arrival));
-        pacer->arrivals[pacer->arrival_count++] =
-            (Arrival){planned_ns_of(thread->control, worker), worker};
-    }
-    for (size_t left = pacer->arrival_count / 2; left; left--)
-        sift_down(pacer, left - 1);
+    pacer->arrivals = memory_grow(pacer->arrivals, &pacer->arrival_capacity,
+                                  pacer->arrival_count + 1, sizeof(Arrival));
+    Arrival *heap = pacer->arrivals, added = next_arrival_of(pacer, stream);
+    size_t index = pacer->arrival_count++;
+    for (; index && added.planned_ns < heap[(index - 1) / 2].planned_ns; index = (index - 1) / 2)
+        heap[index] = heap[(index - 1) / 2];
+    heap[index] = added;
+    pacer->is_catching_up = true; /* a stream from another thread may bring a backlog along */
 }
 
-/* ---- Room ---- */
-
-void pacer_review_seat(Seat *seat, int64_t now_ns)
+void pacer_remove_streams(Pacer *pacer)
 {
-    Pacer *pacer = &seat->thread->pacer;
-    bool has_room = seat->session->state == SESSION_READY &&
-                    seat->in_flight < seat->thread->control->settings.pipeline_depth;
-    if (has_room == seat->has_room)
+    pacer->arrival_count = 0;
+}
+
+/* ---- Sessions ---- */
+
+void pacer_update_session(Pacer *pacer, PacedSession *session, bool is_ready, int64_t now_ns)
+{
+    bool is_available = is_ready && session->in_flight < pacer->max_in_flight;
+    if (is_available == session->is_available)
         return;
-    seat->has_room = has_room;
-    if (!has_room) {
-        Seat *last = pacer->roomy[--pacer->roomy_count];
-        pacer->roomy[last->roomy_index = seat->roomy_index] = last;
-        if (pacer->roomy_count == 0)
+    session->is_available = is_available;
+    if (!is_available) {
+        assert(pacer->available[session->available_index] == session);
+        PacedSession *last = pacer->available[--pacer->available_count];
+        pacer->available[last->available_index = session->available_index] = last;
+        if (pacer->available_count == 0)
             pacer->full_since_ns = now_ns;
         return;
     }
-    if (pacer->roomy_count == 0) {
-        pacer->room_since_ns = now_ns;
-        pacer->owes_backlog |= now_ns - pacer->full_since_ns >= MIN_SERVER_STALL_NS;
+    if (pacer->available_count == 0) {
+        pacer->available_since_ns = now_ns;
+        pacer->is_catching_up |= now_ns - pacer->full_since_ns >= MIN_SERVER_STALL_NS;
     }
-    pacer->roomy[seat->roomy_index = pacer->roomy_count++] = seat;
+    pacer->available[session->available_index = pacer->available_count++] = session;
+}
+
+PacedSession *pacer_choose_session(Pacer *pacer)
+{
+    pacer->session_choice += GOLDEN_STEP;
+    return pacer->available[(__uint128_t)pacer->session_choice * pacer->available_count >> 64];
 }
 
 /* ---- Sending ---- */
 
-OFF_PATH static void add_flight(Worker *worker, size_t flight_bytes)
-{
-    worker->idle = memory_isolated(1, flight_bytes);
-    worker->flight_count++;
-}
-
-static void count_send(Pacer *pacer, int64_t planned_ns, int64_t now_ns)
-{
-    pacer->sent++;
-    pacer->held_back += planned_ns < pacer->room_since_ns;
-    bool is_late = now_ns - clock_later(planned_ns, pacer->room_since_ns) > LATE_SEND_NS;
-    pacer->sent_late += is_late;
-    pacer->late_in_backlog += is_late && pacer->owes_backlog;
-}
-
 /* What a server's stall piled up cannot go out at once. A thread that clears it is fast enough. */
-static void forgive_backlog(Pacer *pacer)
+static void note_caught_up(Pacer *pacer)
 {
-    pacer->sent_late -= pacer->late_in_backlog;
-    pacer->late_in_backlog = 0;
-    pacer->owes_backlog = false;
+    pacer->sent_late -= pacer->late_while_catching_up;
+    pacer->late_while_catching_up = 0;
+    pacer->is_catching_up = false;
 }
 
-static bool send_arrival(LoadThread *thread, Arrival arrival, int64_t now_ns)
+const Arrival *pacer_find_due(Pacer *pacer, int64_t due_ns, int64_t now_ns)
 {
-    Control *control = thread->control;
-    Pacer *pacer = &thread->pacer;
-    Worker *worker = arrival.worker;
-    bool is_measured = worker->lane.position >= 0;
-    if (is_measured && !control_claim_iteration(control, now_ns))
-        return false;
-    if (!worker->idle)
-        add_flight(worker, control->source->flight_bytes);
-    Flight *flight = worker->idle, *next = flight->next_idle;
-    *flight = (Flight){.worker = worker,
-                       .packets = 1,
-                       .planned_ns = arrival.planned_ns,
-                       .measured = is_measured,
-                       .next_idle = next};
-    pacer->seat_choice += GOLDEN_STEP;
-    Seat *seat = pacer->roomy[(__uint128_t)pacer->seat_choice * pacer->roomy_count >> 64];
-    if (!traffic_issue(thread, seat->session, flight))
-        return false;
-    worker->idle = next;
-    seat->in_flight++;
-    pacer_review_seat(seat, now_ns);
-    if (is_measured)
-        count_send(pacer, arrival.planned_ns, now_ns);
-    return true;
-}
-
-static int64_t next_planned_ns(const Pacer *pacer)
-{
-    return pacer->arrival_count && pacer->roomy_count ? pacer->arrivals[0].planned_ns : NEVER_NS;
-}
-
-static void send_due(LoadThread *thread, int64_t due_ns, int64_t now_ns)
-{
-    Control *control = thread->control;
-    Pacer *pacer = &thread->pacer;
-    for (int left = MAX_SENDS_PER_TURN; left && next_planned_ns(pacer) <= due_ns; left--) {
-        Arrival *first = &pacer->arrivals[0];
-        Lane *lane = &first->worker->lane;
-        /* What the warm-up could not send is no debt of the measurement. */
-        if (lane->position < 0 && now_ns >= control->measure_from_ns + LATE_SEND_NS)
-            lane_restart(lane, &control->settings.schedule, 0);
-        else if (send_arrival(thread, *first, now_ns))
-            lane_advance(lane, &control->settings.schedule);
-        else
-            return;
-        first->planned_ns = planned_ns_of(control, first->worker);
-        sift_down(pacer, 0);
+    while (pacer_next_planned_ns(pacer) <= due_ns) {
+        ArrivalStream *stream = pacer->arrivals[0].stream;
+        if (stream->position >= 0 || now_ns < pacer->measure_from_ns + LATE_SEND_NS)
+            return &pacer->arrivals[0];
+        /* What the warm-up could not send is dropped, so that it does not delay the measurement. */
+        arrival_stream_restart(stream, pacer->schedule, 0);
+        replace_first(pacer);
     }
-    if (pacer->roomy_count && next_planned_ns(pacer) > due_ns)
-        forgive_backlog(pacer);
+    if (pacer->available_count)
+        note_caught_up(pacer);
+    return NULL;
 }
 
-OFF_PATH static int64_t stop_moment_ns(Control *control)
+static void count_send(Pacer *pacer, int64_t planned_ns, bool was_paused, int64_t now_ns)
 {
-    pthread_mutex_lock(&control->lock);
-    int64_t moment_ns = control->stopped_ns;
-    pthread_mutex_unlock(&control->lock);
-    return moment_ns;
+    bool is_late =
+        !was_paused && now_ns - clock_later(planned_ns, pacer->available_since_ns) > LATE_SEND_NS;
+    pacer->sent++;
+    pacer->held_back += planned_ns < pacer->available_since_ns;
+    pacer->sent_late += is_late;
+    pacer->late_while_catching_up += is_late && pacer->is_catching_up;
 }
 
-HOT_PATH void pacer_feed(LoadThread *thread)
+void pacer_note_sent(Pacer *pacer, PacedSession *session, bool was_paused, int64_t now_ns)
 {
-    Control *control = thread->control;
-    Pacer *pacer = &thread->pacer;
-    if (!pacer->is_active)
-        return;
-    StopReason reason = atomic_load_explicit(&control->stop_reason, memory_order_relaxed);
-    int64_t now_ns = clock_now_ns();
-    /* What fell due just before the time limit or a signal still goes out, if there is room. */
-    if (reason == STOP_NONE)
-        send_due(thread, now_ns, now_ns);
-    else if (reason == STOP_TIME_LIMIT || reason == STOP_SIGNAL)
-        send_due(thread, stop_moment_ns(control), now_ns);
-    if (now_ns >= control->deadline_ns)
-        control_stop(control, STOP_TIME_LIMIT, control->deadline_ns);
-    pacer->is_active = reason == STOP_NONE && now_ns < control->deadline_ns;
-    if (!pacer->is_active || next_planned_ns(pacer) == NEVER_NS) {
-        event_del(&pacer->timer);
-        return;
-    }
-    io_loop_flush(&thread->loop);
-    io_loop_arm_precisely(&pacer->timer, next_planned_ns(pacer) - clock_now_ns());
-}
-
-/* ---- Life cycle ---- */
-
-/* Ending the loop's turn is all that the timer is for. */
-static void on_timer(evutil_socket_t fd, short what, void *context)
-{
-    (void)fd, (void)what, (void)context;
-}
-
-void pacer_init(LoadThread *thread, size_t max_sessions)
-{
-    Pacer *pacer = &thread->pacer;
-    *pacer = (Pacer){.roomy = memory_isolated(max_sessions, sizeof(Seat *)), .is_active = true};
-    evtimer_assign(&pacer->timer, thread->loop.base, on_timer, NULL);
-}
-
-void pacer_free(Pacer *pacer)
-{
-    free(pacer->arrivals);
-    free(pacer->roomy);
+    Arrival sent = pacer->arrivals[0];
+    assert(session->is_available);
+    if (sent.stream->position >= 0)
+        count_send(pacer, sent.planned_ns, was_paused, now_ns);
+    session->in_flight++;
+    pacer_update_session(pacer, session, true, now_ns);
+    arrival_stream_advance(sent.stream, pacer->schedule);
+    replace_first(pacer);
 }

@@ -15,7 +15,7 @@
 
 static double read_rate(ConfigNode *node, double fallback)
 {
-    double rate = config_real(node, fallback);
+    double rate = config_real(node, QUANTITY_RATE, fallback);
     if (rate == 0 || (rate >= MIN_RATE && rate <= MAX_RATE))
         return rate;
     config_reject(node, "a rate must be 0, or from %g to %.0f requests a second", MIN_RATE,
@@ -83,7 +83,7 @@ Schedule schedule_read(Config *config)
     schedule.rate = read_rate(rate, schedule.rate);
 
     ConfigNode *arrival = config_child(config->root, "arrival");
-    const char *name = config_string(arrival, "uniform");
+    const char *name = config_string(arrival, DEFAULT_ARRIVAL);
     schedule.is_poisson = strcasecmp(name, "poisson") == 0;
     if (!schedule.is_poisson && strcasecmp(name, "uniform") != 0)
         config_reject(arrival, "expected uniform or poisson, got '%.60s'", name);
@@ -167,33 +167,34 @@ int64_t schedule_span_ns(const Schedule *schedule, uint64_t arrivals)
     return schedule->stage_count ? clock_earlier(span_ns, schedule_length_ns(schedule)) : span_ns;
 }
 
-/* ---- Lanes ---- */
+/* ---- Streams ---- */
 
-static double poisson_gap(Lane *lane)
+static double poisson_gap(ArrivalStream *stream)
 {
-    return -lane->stride * log1p(-(double)(random_next(&lane->gaps) >> 11) * 0x1p-53);
+    return -stream->stride * log1p(-(double)(random_next(&stream->gaps) >> 11) * 0x1p-53);
 }
 
-void lane_restart(Lane *lane, const Schedule *schedule, double position)
+void arrival_stream_restart(ArrivalStream *stream, const Schedule *schedule, double position)
 {
-    lane->position = position + (schedule->is_poisson ? poisson_gap(lane) : lane->index);
-    if (position < 0 && lane->position >= 0)
-        lane_restart(lane, schedule, 0);
+    stream->position = position + (schedule->is_poisson ? poisson_gap(stream) : stream->index);
+    if (position < 0 && stream->position >= 0)
+        arrival_stream_restart(stream, schedule, 0);
 }
 
-void lane_advance(Lane *lane, const Schedule *schedule)
+void arrival_stream_advance(ArrivalStream *stream, const Schedule *schedule)
 {
-    bool was_warming_up = lane->position < 0;
-    lane->position += schedule->is_poisson ? poisson_gap(lane) : lane->stride;
-    if (was_warming_up && lane->position >= 0)
-        lane_restart(lane, schedule, 0);
+    bool was_warming_up = stream->position < 0;
+    stream->position += schedule->is_poisson ? poisson_gap(stream) : stream->stride;
+    if (was_warming_up && stream->position >= 0)
+        arrival_stream_restart(stream, schedule, 0);
 }
 
-uint64_t lane_backlog(const Lane *lane, const Schedule *schedule, int64_t end_ns)
+uint64_t arrival_stream_backlog(const ArrivalStream *stream, const Schedule *schedule,
+                                int64_t end_ns)
 {
-    double next = lane->position < 0 ? lane->index : lane->position;
+    double next = stream->position < 0 ? stream->index : stream->position;
     if (schedule_offset_ns(schedule, next) >= end_ns)
         return 0;
     double span = schedule_position(schedule, end_ns) * JUST_BEFORE - next;
-    return span > 0 ? (uint64_t)ceil(span / lane->stride) : 0;
+    return span > 0 ? (uint64_t)ceil(span / stream->stride) : 0;
 }

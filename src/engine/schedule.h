@@ -9,6 +9,7 @@
 #include "base/random.h"
 #include "config/tree.h"
 
+#define DEFAULT_ARRIVAL "uniform"
 #define MIN_RATE 1e-3
 #define MAX_RATE 1e9
 
@@ -45,16 +46,17 @@ double schedule_position(const Schedule *schedule, int64_t offset_ns);
 /* The time that so many even arrivals take up, with the gap after the last but no pause. */
 int64_t schedule_span_ns(const Schedule *schedule, uint64_t arrivals);
 
-/* Every `stride`th arrival. Lanes interleave to an even flow, or add up to a Poisson one. */
+/* Every `stride`th arrival. Streams interleave to an even flow, or add up to a Poisson one. */
 typedef struct {
     double position; /* of its next arrival */
     double index, stride;
     Random gaps;
-} Lane;
+} ArrivalStream;
 
-/* Puts the lane on its first arrival from `position` on. */
-void lane_restart(Lane *lane, const Schedule *schedule, double position);
-void lane_advance(Lane *lane, const Schedule *schedule);
+/* Puts the stream on its first arrival from `position` on. */
+void arrival_stream_restart(ArrivalStream *stream, const Schedule *schedule, double position);
+void arrival_stream_advance(ArrivalStream *stream, const Schedule *schedule);
 
 /* Its measured arrivals before that offset. Of Poisson ones, the expected number. */
-uint64_t lane_backlog(const Lane *lane, const Schedule *schedule, int64_t end_ns);
+uint64_t arrival_stream_backlog(const ArrivalStream *stream, const Schedule *schedule,
+                                int64_t end_ns);

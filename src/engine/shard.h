@@ -2,9 +2,21 @@
 #pragma once
 
 #include "base/random.h"
+#include "client/one_service.h"
 
-/* Of the nodes through which shards meet. A workload leaves them alone. */
+/* Of the shards' status nodes. */
 #define SHARD_NODE_PREFIX "/keeper-bench-shard-"
+
+/* Of the private root below which a run works if its config names none. */
+#define PRIVATE_ROOT_PREFIX "/keeper-bench-run-"
+
+/* Such a node is no data, so workloads and the search for live data leave it alone. */
+static inline bool path_coordinates_runs(Bytes path)
+{
+    return bytes_start_with(path, bytes_of(PRIVATE_ROOT_PREFIX)) ||
+           bytes_start_with(path, bytes_of(SHARD_NODE_PREFIX)) ||
+           bytes_start_with(path, bytes_of(PROBE_NODE_PREFIX));
+}
 
 typedef struct {
     size_t index, count; /* a process that runs alone is 0 of 1 */

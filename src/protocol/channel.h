@@ -6,14 +6,10 @@
 
 #include "base/buffer.h"
 #include "base/error.h"
-#include "base/random.h"
+#include "protocol/packet.h"
 #include "protocol/reply.h"
-#include "protocol/wire_mode.h"
-
-/* ClickHouse's own limit on a string. Memory is taken only as the bytes really arrive. */
-enum { MAX_REPLY_BYTES = 1 << 28 };
-
-enum { XID_WATCH = -1, XID_PING = -2, XID_AUTH = -4 };
+#include "protocol/request.h"
+#include "protocol/watch_set.h"
 
 /* A request that has no reply yet. */
 typedef struct {
@@ -21,30 +17,37 @@ typedef struct {
     int64_t sent_ns;
     void *context;
     uint32_t bytes;
-    Opcode opcode;
+    int16_t opcode;
+    bool may_be_refused; /* see channel_accept_refusal */
+    bool asks_for_watch; /* of the channel's `watches` */
 } Pending;
 
 /* Received bytes, read in place where possible. */
 typedef struct {
     Bytes unread;    /* borrowed from the caller of channel_feed, or the end of `leftover` */
     Buffer leftover; /* the start of a packet or frame whose end has not come */
-} Inflow;
+} Received;
 
 typedef struct {
     WireMode mode;
     bool starts_traces;  /* under tracing: each request carries a fresh trace context */
+    bool follows_paths;  /* see channel_follow_paths */
     Buffer out;          /* for the owner to write and to drop from */
     size_t packet_start; /* in `out`, of the open packet */
     int64_t last_xid;
+    bool has_expired; /* the server has said so */
 
-    /* A ring with running indexes: [oldest, unstamped) were written, [unstamped, end) were not. */
+    /* A ring with running indexes: [oldest, first_unsent) were written, [first_unsent, end) were
+     * not. */
     Pending *pending;
     size_t pending_capacity; /* a power of two */
-    size_t oldest, unstamped, end;
+    size_t oldest, first_unsent, end;
 
-    Inflow packets;
-    Inflow frames; /* under compression, where they decode into `packets` */
-    Buffer uncompressed;
+    Received packets;
+    Received frames; /* under compression, where they decode into `packets` */
+    Buffer request_copy, rewritten_reply;
+    Bytes chroot;
+    WatchSet *watches;
     Random trace_ids; /* seed it before setting `starts_traces` */
 } Channel;
 
@@ -52,14 +55,32 @@ typedef enum { CHANNEL_REPLY, CHANNEL_WATCH_EVENT, CHANNEL_DRAINED, CHANNEL_FAUL
 
 void channel_free(Channel *channel);
 
+/*
+ * From now on, paths are below `chroot` unless it is empty, and `watches` is kept up to date unless
+ * it is NULL. Both are borrowed. No request with a path may be pending.
+ */
+void channel_follow_paths(Channel *channel, Bytes chroot, WatchSet *watches);
+
 /* Opens a packet and returns the buffer for its body. channel_end must follow. */
 Buffer *channel_begin(Channel *channel, Opcode opcode);
 
 /* Closes the packet. `context` comes back with its reply. */
 void channel_end(Channel *channel, void *context);
 
+/* Both, with `body` between them. For any request but a multi. */
+void channel_add(Channel *channel, Opcode opcode, const RequestBody *body, void *context);
+
+/* For the request added last: a refusal of the request itself, such as ZNONODE, reads as ZOK. */
+void channel_accept_refusal(Channel *channel);
+
 /* Call just before writing `out`: it starts the clock of the requests added since last time. */
-void channel_stamp(Channel *channel, int64_t now_ns);
+void channel_mark_sent(Channel *channel, int64_t now_ns);
+
+/*
+ * A hint that replies are about to be read. What the next few will need was last touched a round
+ * trip ago, and can come back into the cache during the system call.
+ */
+void channel_prefetch_contexts(const Channel *channel);
 
 /* Lends received bytes until channel_next returns CHANNEL_DRAINED or CHANNEL_FAULT. */
 void channel_feed(Channel *channel, Bytes received);
@@ -70,7 +91,7 @@ void channel_feed(Channel *channel, Bytes received);
  */
 ChannelEvent channel_next(Channel *channel, Reply *reply, Error *error);
 
-/* Gives up the oldest pending request as ZCONNECTIONLOSS. False if there is none. */
+/* Gives up the oldest pending request as ZCONNECTIONLOSS or ZSESSIONEXPIRED. False if none. */
 bool channel_abandon(Channel *channel, Reply *reply);
 
 /* When the request that has waited longest was written, or 0 if none waits. */

@@ -1,49 +1,77 @@
-/* What a server can do, and which opcode says a thing to it. */
+/* What a server can do, and which opcode to send to it. */
 #pragma once
 
 #include "base/bytes.h"
-#include "protocol/codes.h"
+#include "protocol/operations.h"
 
+#define KEEPER_PATH "/keeper"
 #define FEATURE_FLAGS_PATH "/keeper/feature_flags"
 #define API_VERSION_PATH "/keeper/api_version"
+#define ZOOKEEPER_PATH "/zookeeper"
 
-/* Keeper's own numbering. */
 typedef enum {
-    FEATURE_FILTERED_LIST = 0,
-    FEATURE_MULTI_READ = 1,
-    FEATURE_CHECK_NOT_EXISTS = 2,
-    FEATURE_CREATE_IF_NOT_EXISTS = 3,
-    FEATURE_REMOVE_RECURSIVE = 4,
-    FEATURE_MULTI_WATCHES = 5,
-    FEATURE_CHECK_STAT = 6,
-    FEATURE_PERSISTENT_WATCHES = 7,
-    FEATURE_CREATE_WITH_STATS = 8,
-    FEATURE_TRY_REMOVE = 9,
-    FEATURE_LIST_WITH_DATA = 10,
-    FEATURE_LIST_RECURSIVE = 11,
-    FEATURE_COUNT
-} Feature;
+    SERVER_UNIDENTIFIED,
+    SERVER_ZOOKEEPER,
+    SERVER_CLICKHOUSE_KEEPER,
+    SERVER_RAFTKEEPER,
+} ServerKind;
 
+/* A zeroed Dialect is that of an unidentified server, of which nothing is assumed. */
 typedef struct {
-    bool is_keeper;
-    uint32_t features; /* one bit for each Feature */
+    ServerKind kind;
+    bool is_keeper;         /* it has Keeper's /keeper, lone Check and entries in a MultiRead */
+    bool has_feature_flags; /* FEATURE_FLAGS_PATH exists */
+    bool has_api_version;   /* API_VERSION_PATH exists */
+    bool has_create2;
+    bool has_global_zxids; /* a zxid from one member means the same on another */
+    uint32_t features;     /* one bit for each Feature */
 } Dialect;
 
-/* From the data of FEATURE_FLAGS_PATH; failing that, of API_VERSION_PATH. */
+/* From the data of FEATURE_FLAGS_PATH, which only ClickHouse Keeper has. */
 Dialect dialect_from_flags(Bytes flags);
-Dialect dialect_from_api_version(Bytes text);
 
-/* For a server that has neither node. */
-Dialect dialect_of_zookeeper(void);
+/* From the data of API_VERSION_PATH, which RaftKeeper has too; `kind` is what `srvr` told. */
+Dialect dialect_from_api_version(ServerKind kind, Bytes text);
 
-/* The same, knowing the version that `srvr` gave: MultiRead came with 3.6. */
-Dialect dialect_of_zookeeper_version(const char *version);
+/* For a server that has neither node, from what `srvr` told. The version may be empty. */
+Dialect dialect_of_server(ServerKind kind, const char *version);
+
+static inline Dialect dialect_of_zookeeper(void)
+{
+    return dialect_of_server(SERVER_ZOOKEEPER, "");
+}
+
+/* For a server that has told nothing, from the body of a SimpleList of ZOOKEEPER_PATH. */
+Dialect dialect_from_zookeeper_children(Bytes body);
+
+/* "ClickHouse Keeper", "ZooKeeper", "RaftKeeper" or "ZooKeeper-compatible". */
+const char *dialect_server_name(Dialect dialect);
+
+/* Whether the server is known to have this node of its own, under /keeper or /zookeeper. */
+bool dialect_has_own_node(Dialect dialect, Bytes path);
+
+/* One of those nodes, or "/" if none is known. */
+Bytes dialect_any_own_node(Dialect dialect);
 
 const char *dialect_feature_name(Feature feature);
 
 static inline bool dialect_has(Dialect dialect, Feature feature)
 {
     return dialect.features >> feature & 1;
+}
+
+/* ZooKeeper got them in 3.6, together with MultiRead. */
+static inline bool dialect_can_add_watch(Dialect dialect)
+{
+    return dialect_has(dialect, dialect.kind == SERVER_ZOOKEEPER ? FEATURE_MULTI_READ
+                                                                 : FEATURE_PERSISTENT_WATCHES);
+}
+
+/* ZooKeeper got both in 3.5, together with Create2. It takes a TTL only if it is set up for that.
+ */
+static inline bool dialect_has_containers_and_ttl(Dialect dialect)
+{
+    return dialect.kind == SERVER_ZOOKEEPER && dialect.has_create2;
 }
 
 /* ZooKeeper takes only SimpleList inside a MultiRead. */

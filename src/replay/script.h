@@ -4,11 +4,8 @@
  */
 #pragma once
 
-#include "codec/stream.h"
-#include "protocol/codes.h"
-
-/* Lets the stream take the file as it is, whatever the first step looks like. */
-#define SCRIPT_MAGIC "script\n\n"
+#include "base/path.h"
+#include "protocol/operations.h"
 
 /* In place of a result that the log does not tell, or that only says the session failed. */
 #define NO_RESULT INT32_MIN
@@ -16,30 +13,33 @@
 typedef enum {
     STEP_REQUEST,
     STEP_REPAIR,      /* unmeasured and counted */
-    STEP_HOUSEKEEPING /* unmeasured, such as a Close that frees the slot of a finished session */
+    STEP_HOUSEKEEPING /* unmeasured, such as a session's opening, or a Close that frees a slot */
 } StepRole;
 
 /* Followed by the dependencies, each a uint32_t distance back, and then the operations. */
 typedef struct {
     uint32_t bytes; /* with this header */
-    uint32_t slot;  /* a place for one session after another */
+    uint32_t slot;  /* a connection, which serves one recorded session after another */
     uint64_t row_number;
     int64_t offset_us;  /* from the first request of the log */
     int64_t latency_us; /* as recorded; negative if unknown */
     int32_t opcode;
     int32_t result; /* as recorded, or NO_RESULT */
     uint32_t dependency_count;
-    uint32_t role;
+    uint16_t role;
+    bool changes_root; /* one of its operations passes script_op_changes_root */
+    /* The containers in a row that it needs, from its node up, or from the parent of a create. */
+    uint8_t container_levels;
 } StepHeader;
 
 enum {
-    OP_WATCHES = 1,
-    OP_EPHEMERAL = 2,
-    OP_SEQUENTIAL = 4,
-    OP_FAILS_BY_DESIGN = 8,  /* send a version, or a node limit, that cannot hold */
-    OP_IS_SYSTEM = 16,       /* the path is the server's own, so no prefix applies */
-    OP_FINDS_NODE = 32,      /* of a system path: the recorded server had it */
-    OP_CHANGES_NOTHING = 64, /* by the model; it matters to Keeper's lenient operations */
+    SCRIPT_FLAG_WATCH = 1,
+    SCRIPT_FLAG_EPHEMERAL = 2,
+    SCRIPT_FLAG_SEQUENTIAL = 4,
+    SCRIPT_FLAG_FAILS_BY_DESIGN = 8,  /* send a version or node limit that makes it fail */
+    SCRIPT_FLAG_SYSTEM_PATH = 16,     /* the path is the server's own, so no prefix applies */
+    SCRIPT_FLAG_FINDS_NODE = 32,      /* of a system path: the recorded server had it */
+    SCRIPT_FLAG_CHANGES_NOTHING = 64, /* it is expected to create and remove nothing */
 };
 
 typedef struct {
@@ -51,8 +51,18 @@ typedef struct {
      * first; for CheckNotExists, the first node on the way down that should be absent, if one could
      * be created there.
      */
-    Bytes helpers;
+    Bytes substitute_paths;
+    int64_t argument; /* a time to live in milliseconds, or the mode of a watch */
 } ScriptOp;
+
+/* Whether it creates or removes one of the log's top-level nodes. */
+static inline bool script_op_changes_root(const ScriptOp *op)
+{
+    Effect effect = operation_effect(op->opcode);
+    return (effect == EFFECT_CREATE || effect == EFFECT_REMOVE) &&
+           !(op->flags & SCRIPT_FLAG_CHANGES_NOTHING) &&
+           path_top_level(op->path).size == op->path.size;
+}
 
 static inline void script_put_op(Buffer *out, const ScriptOp *op)
 {
@@ -60,7 +70,8 @@ static inline void script_put_op(Buffer *out, const ScriptOp *op)
     buffer_put_u8(out, op->flags);
     buffer_put_sized(out, op->path);
     buffer_put_sized(out, op->data);
-    buffer_put_sized(out, op->helpers);
+    buffer_put_sized(out, op->substitute_paths);
+    buffer_put_zigzag(out, op->argument);
 }
 
 static inline ScriptOp script_take_op(Cursor *in)
@@ -70,13 +81,16 @@ static inline ScriptOp script_take_op(Cursor *in)
     op.flags = cursor_u8(in);
     op.path = cursor_sized(in);
     op.data = cursor_sized(in);
-    op.helpers = cursor_sized(in);
+    op.substitute_paths = cursor_sized(in);
+    op.argument = cursor_zigzag(in);
     return op;
 }
 
 typedef struct {
-    int fd; /* -1 once a player has taken it */
+    int fd;
+    uint64_t bytes;
     uint64_t step_count, repair_count;
     size_t slot_count;
     size_t window_steps; /* no dependency reaches further back */
+    bool has_ttl;        /* some step creates a node with a time to live */
 } Script;

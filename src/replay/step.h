@@ -2,16 +2,20 @@
 #pragma once
 
 #include "replay/encode.h"
-#include "stats/replay_result.h"
+#include "result/replay_result.h"
 
 typedef struct Step {
-    Flight flight;
+    Request request;
     StepHeader header;
     Buffer body; /* dependencies, then operations */
     uint64_t number;
+    uint64_t requests_before; /* among the earlier steps */
     struct Step *next_of_slot;
-    struct Slot *first_waiter;
-    Encoding encoding;
+    const void *upcoming, *upcoming_body; /* of a later step of the slot; only for prefetching */
+    struct SlotWorker *first_waiter;
+    EncodedStep encoding;
+    int64_t position;  /* once it is done: how far a member must have come to show its effect */
+    uint16_t endpoint; /* and the index of the one that it was sent to */
     bool is_done;
 } Step;
 
@@ -20,7 +24,7 @@ static inline Bytes step_ops(const Step *step)
     return bytes_after(buffer_bytes(&step->body), sizeof(uint32_t) * step->header.dependency_count);
 }
 
-/* Compares the flight's result with the recorded one, and counts it. */
-Verdict step_judge(ReplayResult *result, Step *step);
+/* Compares the request's result with the recorded one, and counts it. */
+RequestOutcome step_judge(ReplayResult *result, Step *step);
 
-void step_describe(const Flight *flight, Buffer *out);
+void step_describe(const Request *request, Buffer *out);

@@ -3,14 +3,16 @@
 #include <inttypes.h>
 
 #include "base/text.h"
+#include "report/findings.h"
 
 static void append_total(Buffer *out, const char *name, const Tally *tally, unsigned kinds)
 {
     Series series = tally_select(tally, kinds, ALL_ENDPOINTS);
-    uint64_t total = series.latency.total;
-    buffer_printf(
-        out, "%s requests: %" PRIu64 " total, %" PRIu64 " with unexpected results (%.4g%%)\n", name,
-        total, series.unexpected, total ? 100.0 * (double)series.unexpected / (double)total : 0);
+    uint64_t total = series.latency.total + series.unexpected_failures,
+             unexpected = series.unexpected + series.unexpected_failures;
+    buffer_printf(out,
+                  "%s requests: %" PRIu64 " total, %" PRIu64 " with unexpected results (%.4g%%)\n",
+                  name, total, unexpected, total ? 100.0 * (double)unexpected / (double)total : 0);
     series_free(&series);
 }
 
@@ -34,8 +36,9 @@ static void append_mismatches(Buffer *out, const ReplayResult *replay)
         buffer_printf(out, "  row %" PRIu64 ": %s ", example->row_number,
                       op_kind_name(example->kind));
         text_append_printable(out, bytes_of(example->path));
-        buffer_printf(out, ": recorded %s, replayed %s\n", error_code_name(example->recorded),
-                      error_code_name(example->replayed));
+        buffer_printf(out, ": recorded %s, replayed %s\n",
+                      findings_name_code(example->recorded).text,
+                      findings_name_code(example->replayed).text);
     }
 }
 
@@ -65,7 +68,7 @@ void replay_report_details(Buffer *out, const Result *result)
     buffer_printf(out,
                   "\nReplayed %" PRIu64 " of %" PRIu64 " requests; skipped: %" PRIu64
                   "; substituted: %" PRIu64 "; repairs: %" PRIu64 "\n",
-                  replay->requests, replay->log_requests, replay_result_skipped(replay),
+                  replay->requests, replay_result_planned(replay), replay_result_skipped(replay),
                   replay->substituted, replay->repairs);
     if (replay->checked)
         buffer_printf(out, "Results as recorded: %" PRIu64 " of %" PRIu64 " checked (%.2f%%)\n",

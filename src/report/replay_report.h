@@ -1,7 +1,7 @@
 /* The plain report's lines on a replay. */
 #pragma once
 
-#include "stats/result.h"
+#include "result/result.h"
 
 /* The two lines of ClickHouse's tool on unexpected results. They need only the tally. */
 void replay_report_totals(Buffer *out, const Tally *tally);

@@ -3,8 +3,8 @@
 #include <stdio.h>
 
 #include "base/memory.h"
+#include "console/units.h"
 #include "report/findings.h"
-#include "report/units.h"
 
 #define SERIES_TITLES                                                                              \
     "|>Requests|>Rate/s|>p50|>p99|>p99.9|>Max|>Data/s|>Failed|>Timed out|>Unexpected"
@@ -36,7 +36,7 @@ static void series_cells(Table *table, const Series *series, int64_t duration_ns
     table_cell(table, units_bytes(rate_per_second(series->bytes, duration_ns)).text);
     trouble_cell(table, series->errors);
     trouble_cell(table, series->timeouts);
-    trouble_cell(table, series->unexpected);
+    trouble_cell(table, series->unexpected + series->unexpected_failures);
 }
 
 static void operation_row(Table *table, const Result *result, const char *name, unsigned kinds)
@@ -66,15 +66,14 @@ Table summary_operations(const Result *result)
 
 Table summary_percentiles(const Result *result)
 {
-    Table table = table_start(">Percentile|>Reads|>Writes|>Service time|>Send lag|>Watch delay");
+    Table table =
+        table_start(">Percentile|>Reads|>Writes|>Iterations|>Service time|>Send lag|>Watch delay");
     const Tally *tally = &result->tally;
     Series reads = tally_select(tally, READ_KINDS, ALL_ENDPOINTS);
     Series writes = tally_select(tally, WRITE_KINDS, ALL_ENDPOINTS);
-    const Histogram none = {0},
-                    *columns[] = {&reads.latency, &writes.latency,
-                                  result_is_open_loop(result) ? &tally->service_time : &none,
-                                  result_is_open_loop(result) ? &tally->send_lag : &none,
-                                  &tally->watch_delay};
+    const Histogram *columns[] = {
+        &reads.latency,       &writes.latency,  &tally->iterations.latency,
+        &tally->service_time, &tally->send_lag, &tally->watch_delay};
     for (size_t i = 0; i <= PERCENTILE_COUNT && (reads.latency.total || writes.latency.total);
          i++) {
         double percent = i < PERCENTILE_COUNT ? PERCENTILES[i] : 100;
@@ -131,7 +130,10 @@ static void count_row(Table *table, const char *name, uint64_t count)
 
 static void replay_rows(Table *table, const ReplayResult *replay)
 {
-    figure_row(table, "Requests in the log", units_count(replay->log_requests));
+    figure_row(table, replay->copies > 1 ? "Requests in all copies" : "Requests in the log",
+               units_count(replay->log_requests));
+    count_row(table, "Copies", replay->copies > 1 ? replay->copies : 0);
+    count_row(table, "Loops begun", replay->loops > 1 ? replay->loops : 0);
     figure_row(table, "Replayed", units_count(replay->requests));
     count_row(table, "Skipped", replay_result_skipped(replay));
     count_row(table, "Substituted", replay->substituted);
@@ -147,18 +149,23 @@ Table summary_counts(const Result *result)
 {
     Table table = table_start("Figure|>Value");
     const Tally *tally = &result->tally;
-    if (result_is_open_loop(result)) {
-        figure_row(&table, "Offered, a second", units_rate(result->pacing.offered_rate));
-        figure_row(&table, "Achieved, a second",
-                   units_rate(rate_per_second(tally->send_lag.total, result->duration_ns)));
+    if (result_has_pacing(result)) {
+        figure_row(&table,
+                   result_is_scenario(result) ? "Iterations offered, a second"
+                                              : "Offered, a second",
+                   units_rate(result->pacing.offered_rate));
+        figure_row(&table, "Achieved, a second", units_rate(result_achieved_rate(result)));
         figure_row(&table, "Unsent", units_count(result->pacing.unsent));
         count_row(&table, "Waited for a free session", result->pacing.held_back);
+    } else {
+        count_row(&table, "Unsent", result->pacing.unsent);
     }
+    count_row(&table, "Nodes of the start tree", result->start_tree.nodes);
     if (result->replay)
         replay_rows(&table, result->replay);
     for (size_t i = 0; i < ERROR_CODE_COUNT; i++) {
-        char name[64];
-        snprintf(name, sizeof name, "Errors: %s", error_code_name_at(i));
+        char name[sizeof "Errors: " + sizeof(ErrorCodeText)];
+        snprintf(name, sizeof name, "Errors: %s", findings_name_counted_code(tally, i).text);
         count_row(&table, name, tally->errors_by_code[i]);
     }
     count_row(&table, "Ignored errors (own races)", tally->ignored_errors);
@@ -168,17 +175,26 @@ Table summary_counts(const Result *result)
     return table;
 }
 
+static void outage_rows(Table *table, const char *subject, const OutageLog *log)
+{
+    for (size_t i = 0; i < log->count; i++) {
+        const Outage *outage = &log->items[i];
+        table_cell(table, subject);
+        table_cell(table, units_seconds(outage->start_ns).text);
+        table_toned_cell(table, TONE_BAD, units_seconds(outage->duration_ns).text);
+        count_cell(table, outage->sessions_resumed);
+        count_cell(table, outage->sessions_lost);
+        count_cell(table, outage->unknown_writes);
+        table_cell(table, outage->recovered ? "" : "until the run ended");
+    }
+}
+
 Table summary_outages(const Result *result)
 {
-    Table table = table_start(">At|>No service for|>Sessions lost|>Writes in doubt|");
-    for (size_t i = 0; i < result->outages.count; i++) {
-        const Outage *outage = &result->outages.items[i];
-        table_cell(&table, units_seconds(outage->start_ns).text);
-        table_toned_cell(&table, TONE_BAD, units_seconds(outage->duration_ns).text);
-        count_cell(&table, outage->sessions_lost);
-        count_cell(&table, outage->unknown_writes);
-        table_cell(&table, outage->recovered ? "" : "until the run ended");
-    }
+    Table table = table_start("Of|>At|>Lasted|>Sessions resumed|>Sessions lost|>Writes in doubt|");
+    outage_rows(&table, "the whole service", &result->outages);
+    for (size_t i = 0; i < result_outage_endpoints(result); i++)
+        outage_rows(&table, result->endpoints[i].host, &result->endpoint_outages.logs[i]);
     return table;
 }
 
@@ -198,7 +214,7 @@ Table summary_search(const Result *result)
         table_cell(&table, units_time(step->p50_ms).text);
         table_cell(&table, units_time(step->p99_ms).text);
         table_cell(&table, units_time(step->p999_ms).text);
-        table_toned_cell(&table, step->verdict == STEP_PASSED ? TONE_GOOD : TONE_BAD,
+        table_toned_cell(&table, step->verdict == SEARCH_STEP_PASSED ? TONE_GOOD : TONE_BAD,
                          buffer_text(&verdict));
         buffer_free(&verdict);
     }
@@ -257,8 +273,8 @@ Table summary_mismatch_examples(const Result *result)
         const MismatchExample *example = &result->replay->examples[i];
         count_cell(&table, example->row_number);
         table_cell(&table, op_kind_name(example->kind));
-        table_cell(&table, error_code_name(example->recorded));
-        table_cell(&table, error_code_name(example->replayed));
+        table_cell(&table, findings_name_code(example->recorded).text);
+        table_cell(&table, findings_name_code(example->replayed).text);
         table_cell(&table, example->path);
     }
     return table;

@@ -1,8 +1,8 @@
 /* A result's tables, shared by the terminal and the page. One without rows is not to be shown. */
 #pragma once
 
-#include "report/table.h"
-#include "stats/result.h"
+#include "console/table.h"
+#include "result/result.h"
 
 Table summary_operations(const Result *result);
 Table summary_percentiles(const Result *result);

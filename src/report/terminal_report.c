@@ -1,34 +1,38 @@
 #include "report/terminal_report.h"
 
+#include "console/units.h"
 #include "report/findings.h"
+#include "report/scenario_report.h"
 #include "report/summary.h"
-#include "report/units.h"
+#include "report/verification_report.h"
 
 typedef struct {
     Buffer *out;
     Terminal terminal;
     const Result *result;
-} Page;
+} TerminalReport;
 
-static void add_table(const Page *page, const char *title, Table (*make)(const Result *))
+static void add_table(const TerminalReport *report, const char *title,
+                      Table (*make)(const Result *))
 {
-    Table table = make(page->result);
+    Table table = make(report->result);
     if (table_row_count(&table) == 0) {
         table_free(&table);
         return;
     }
-    buffer_put_u8(page->out, '\n');
-    terminal_paragraph(page->out, page->terminal, TONE_PLAIN, title);
-    table_finish_as_text(&table, page->terminal, page->out);
+    buffer_put_u8(report->out, '\n');
+    terminal_paragraph(report->out, report->terminal, TONE_PLAIN, title);
+    table_finish_as_text(&table, report->terminal, report->out);
 }
 
-static void add_sentences(const Page *page, Tone tone, void (*describe)(Buffer *, const Result *))
+static void add_sentences(const TerminalReport *report, Tone tone,
+                          void (*describe)(Buffer *, const Result *))
 {
     Buffer text = {0};
-    describe(&text, page->result);
+    describe(&text, report->result);
     if (text.size)
-        buffer_put_u8(page->out, '\n');
-    terminal_paragraph(page->out, page->terminal, tone, buffer_text(&text));
+        buffer_put_u8(report->out, '\n');
+    terminal_paragraph(report->out, report->terminal, tone, buffer_text(&text));
     buffer_free(&text);
 }
 
@@ -52,26 +56,32 @@ static void describe_failure(Buffer *out, const Result *result)
 }
 
 /* The verdicts come last, where a terminal leaves them in view. */
-void terminal_report(Buffer *out, Terminal terminal, const Result *result, bool with_servers)
+void terminal_report(Buffer *out, Terminal terminal, const Result *result, bool with_failure)
 {
-    Page page = {out, terminal, result};
-    add_sentences(&page, TONE_STRONG, describe_totals);
-    if (with_servers)
-        add_table(&page, "", summary_servers);
-    add_table(&page, findings_latency_title(result), summary_percentiles);
-    add_table(&page, "", summary_operations);
-    add_table(&page, "", summary_endpoints);
-    add_table(&page, "", summary_counts);
-    add_table(&page, "Outages:", summary_outages);
-    add_table(&page, "", summary_recorded_latency);
-    add_table(&page, "Unexpected results:", summary_mismatches);
-    add_table(&page, "For example:", summary_mismatch_examples);
-    add_sentences(&page, TONE_PLAIN, findings_describe_shards);
-    add_sentences(&page, TONE_WARNING, findings_describe_overload);
-    add_sentences(&page, TONE_WARNING, findings_describe_saturation);
-    add_table(&page, findings_search_title(result), summary_search);
-    add_sentences(&page, TONE_STRONG, findings_describe_search);
-    add_table(&page, "", summary_thresholds);
-    if (with_servers)
-        add_sentences(&page, TONE_BAD, describe_failure);
+    TerminalReport report = {out, terminal, result};
+    if (!result->verification.is_alone)
+        add_sentences(&report, TONE_STRONG, describe_totals);
+    add_table(&report, "", summary_servers);
+    add_table(&report, findings_latency_title(result), summary_percentiles);
+    add_table(&report, "", summary_operations);
+    if (!result->verification.is_alone)
+        add_table(&report, "", summary_endpoints);
+    add_table(&report, "", scenario_report_timings);
+    add_table(&report, "", scenario_report_counters);
+    add_table(&report, "", summary_counts);
+    add_table(&report, "Outages:", summary_outages);
+    add_sentences(&report, TONE_PLAIN, findings_describe_sessions);
+    add_table(&report, "", summary_recorded_latency);
+    add_table(&report, "Unexpected results:", summary_mismatches);
+    add_table(&report, "For example:", summary_mismatch_examples);
+    add_sentences(&report, TONE_PLAIN, findings_describe_shards);
+    for (size_t i = 0; i < FINDINGS_WARNING_COUNT; i++)
+        add_sentences(&report, TONE_WARNING, FINDINGS_WARNINGS[i]);
+    add_table(&report, findings_search_title(result), summary_search);
+    add_sentences(&report, TONE_STRONG, findings_describe_search);
+    add_table(&report, "", summary_thresholds);
+    scenario_report_text(out, terminal, result);
+    verification_report_text(out, terminal, result);
+    if (with_failure)
+        add_sentences(&report, TONE_BAD, describe_failure);
 }

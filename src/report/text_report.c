@@ -4,10 +4,12 @@
 
 #include "base/memory.h"
 #include "base/text.h"
+#include "console/units.h"
 #include "report/findings.h"
 #include "report/replay_report.h"
+#include "report/scenario_report.h"
 #include "report/summary.h"
-#include "report/units.h"
+#include "report/verification_report.h"
 
 #define BYTES_PER_MIB 1048576.0
 
@@ -99,9 +101,8 @@ static void append_counters(Buffer *out, const Tally *tally)
     for (size_t i = 0; i < ERROR_CODE_COUNT; i++) {
         if (tally->errors_by_code[i] == 0)
             continue;
-        buffer_printf(out, "%s%s %" PRIu64,
-                      any_error ? ", " : "Errors by code: ", error_code_name_at(i),
-                      tally->errors_by_code[i]);
+        buffer_printf(out, "%s%s %" PRIu64, any_error ? ", " : "Errors by code: ",
+                      findings_name_counted_code(tally, i).text, tally->errors_by_code[i]);
         any_error = true;
     }
     if (any_error)
@@ -143,6 +144,7 @@ static void append_cumulative(Buffer *out, const Result *result)
         append_operations(out, result);
     }
     append_counters(out, &result->tally);
+    scenario_report_lines(out, result);
     if (result->replay)
         replay_report_totals(out, &result->tally);
     for (size_t i = 0; i < COUNT_OF(CLASSES); i++)
@@ -200,22 +202,37 @@ static void append_endpoints(Buffer *out, const Result *result)
     }
 }
 
-static void append_outages(Buffer *out, const OutageLog *outages)
+static void append_outage_lines(Buffer *out, const char *what, const OutageLog *outages)
 {
-    if (outages->count)
-        buffer_printf(out, "\nOutages:\n");
     for (size_t i = 0; i < outages->count && i < MAX_PRINTED_OUTAGES; i++) {
         const Outage *outage = &outages->items[i];
         buffer_printf(out,
-                      "  at %.3f s: no service for %.3f s%s; sessions lost: %" PRIu64
-                      "; writes of unknown outcome: %" PRIu64 "\n",
-                      clock_seconds(outage->start_ns), clock_seconds(outage->duration_ns),
+                      "  at %.3f s: %s for %.3f s%s; sessions lost: %" PRIu64
+                      "; writes of unknown outcome: %" PRIu64 "; sessions resumed: %" PRIu64 "\n",
+                      clock_seconds(outage->start_ns), what, clock_seconds(outage->duration_ns),
                       outage->recovered ? "" : ", until the run ended", outage->sessions_lost,
-                      outage->unknown_writes);
+                      outage->unknown_writes, outage->sessions_resumed);
     }
     if (outages->count > MAX_PRINTED_OUTAGES)
         buffer_printf(out, "  and %zu more, which the JSON lists\n",
                       outages->count - MAX_PRINTED_OUTAGES);
+}
+
+static void append_outages(Buffer *out, const Result *result)
+{
+    if (result->outages.count)
+        buffer_printf(out, "\nOutages:\n");
+    append_outage_lines(out, "no service", &result->outages);
+    for (size_t i = 0; i < result_outage_endpoints(result); i++) {
+        if (result->endpoint_outages.logs[i].count)
+            buffer_printf(out, "\nOutages of %s:\n", result->endpoints[i].host);
+        append_outage_lines(out, "did not serve", &result->endpoint_outages.logs[i]);
+    }
+    if (result_session_counts(result).disconnected) {
+        buffer_put_u8(out, '\n');
+        findings_describe_sessions(out, result);
+        buffer_put_u8(out, '\n');
+    }
 }
 
 static void append_part(Buffer *out, const char *name, const Histogram *part)
@@ -228,15 +245,16 @@ static void append_part(Buffer *out, const char *name, const Histogram *part)
 
 static void append_pacing(Buffer *out, const Result *result)
 {
-    if (!result_is_open_loop(result))
+    if (!result_has_pacing(result))
         return;
-    buffer_printf(
-        out,
-        "\nOpen loop, with latency from the planned moment:\n"
-        "  Offered %s/s, achieved %s/s, unsent: %" PRIu64 "\n",
-        units_rate(result->pacing.offered_rate).text,
-        units_rate(rate_per_second(result->tally.send_lag.total, result->duration_ns)).text,
-        result->pacing.unsent);
+    buffer_printf(out,
+                  "\n%s, with latency from the planned moment:\n"
+                  "  Offered %s/s, achieved %s/s, unsent: %" PRIu64 "\n",
+                  result->replay               ? "Paced replay"
+                  : result_is_scenario(result) ? "Open loop of iterations"
+                                               : "Open loop",
+                  units_rate(result->pacing.offered_rate).text,
+                  units_rate(result_achieved_rate(result)).text, result->pacing.unsent);
     append_part(out, "Service time", &result->tally.service_time);
     append_part(out, "Send lag", &result->tally.send_lag);
 }
@@ -254,8 +272,8 @@ static void append_finding(Buffer *out, const char *label, const Result *result,
 static void append_verdicts(Buffer *out, const Result *result)
 {
     append_finding(out, "Note", result, findings_describe_shards);
-    append_finding(out, "Warning", result, findings_describe_overload);
-    append_finding(out, "Warning", result, findings_describe_saturation);
+    for (size_t i = 0; i < FINDINGS_WARNING_COUNT; i++)
+        append_finding(out, "Warning", result, FINDINGS_WARNINGS[i]);
     if (result->search) {
         Table steps = summary_search(result);
         buffer_printf(out, "\n%s\n", findings_search_title(result));
@@ -270,14 +288,22 @@ static void append_verdicts(Buffer *out, const Result *result)
     }
 }
 
-void text_report_final(Buffer *out, const Result *result)
+static void append_load(Buffer *out, const Result *result)
 {
     append_cumulative(out, result);
     append_endpoints(out, result);
-    append_outages(out, &result->outages);
+    append_outages(out, result);
     if (result->replay)
         replay_report_details(out, result);
     append_pacing(out, result);
     buffer_printf(out, "\nMeasured for %.3f s.\n", clock_seconds(result->duration_ns));
+}
+
+void text_report_final(Buffer *out, const Result *result)
+{
+    if (!result->verification.is_alone)
+        append_load(out, result);
     append_verdicts(out, result);
+    scenario_report_text(out, (Terminal){0}, result);
+    verification_report_text(out, (Terminal){0}, result);
 }

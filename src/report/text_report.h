@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "stats/result.h"
+#include "result/result.h"
 
 /* Everything since the warm-up, then the last period alone. */
 void text_report_periodic(Buffer *out, const Result *so_far, const Tally *period,

@@ -4,7 +4,7 @@
 
 #include "base/memory.h"
 #include "base/path.h"
-#include "requestlog/operations.h"
+#include "protocol/operations.h"
 
 #define NOT_SKIPPED SKIP_REASON_COUNT
 
@@ -20,10 +20,12 @@ static bool is_multi(const LogRow *row)
 }
 
 /* Only rows of one request share a session, a real xid and a time. */
-static bool is_surely_same_request(const LogRow *head, const LogRow *row)
+static bool is_surely_same_request(const Assembler *assembler, const LogRow *row)
 {
+    SessionKey session = row_session_key(row);
     return row->xid > 0 && row->request_time_us > 0 &&
-           row->request_time_us == head->request_time_us;
+           row->request_time_us == assembler->group->request_time_us &&
+           memcmp(&session, &assembler->session, sizeof session) == 0;
 }
 
 static bool belongs_to_group(const Assembler *assembler)
@@ -33,7 +35,7 @@ static bool belongs_to_group(const Assembler *assembler)
         row->xid != head->xid || is_multi(row))
         return false;
     return (is_multi(head) && assembler->group_size <= (uint64_t)head->requests_size) ||
-           is_surely_same_request(head, row);
+           is_surely_same_request(assembler, row);
 }
 
 /* Moves the row read ahead into the group. Its texts are pointed at again once all are copied. */
@@ -60,6 +62,7 @@ static bool take_row(Assembler *assembler, Error *error)
 static bool read_group(Assembler *assembler, Error *error)
 {
     assembler->group_size = assembler->texts.size = 0;
+    assembler->session = row_session_key(&assembler->ahead);
     do {
         if (!take_row(assembler, error))
             return false;
@@ -79,7 +82,7 @@ static bool read_group(Assembler *assembler, Error *error)
 static SkipReason examine_path(const LogRow *row)
 {
     Bytes path = row->path;
-    if (path.size == 0 || path.data[0] != '/' || memmem(path.data, path.size, "//", 2) ||
+    if (path.size == 0 || path.data[0] != '/' || path_has_double_slash(path) ||
         (path.size > 1 && path.data[path.size - 1] == '/' && !row->is_sequential))
         return SKIP_BAD_PATH;
     Effect effect = operation_effect(row->op_num);
@@ -87,6 +90,12 @@ static SkipReason examine_path(const LogRow *row)
         return NOT_SKIPPED;
     bool is_root = row->path.size == 1 && effect != EFFECT_CREATE;
     return is_root || path_is_system(row->path) ? SKIP_SYSTEM_WRITE : NOT_SKIPPED;
+}
+
+static bool is_supported(const LogRow *row)
+{
+    Effect effect = operation_effect(row->op_num);
+    return effect == EFFECT_WATCH ? row_has(row, COLUMN_WATCH_MODE) : effect != EFFECT_UNSUPPORTED;
 }
 
 /* As in ClickHouse, the parts decide whether it is a Multi or a MultiRead. */
@@ -97,7 +106,7 @@ static SkipReason examine_parts(LogRow *head, const LogRow *parts, size_t count)
     for (size_t i = 0; i < count; i++) {
         if (row_has(&parts[i], COLUMN_REQUEST_IDX) && parts[i].request_idx != (int64_t)i + 1)
             return SKIP_DAMAGED_MULTI;
-        if (operation_effect(parts[i].op_num) == EFFECT_UNSUPPORTED)
+        if (!is_supported(&parts[i]))
             return SKIP_UNSUPPORTED;
         if (!(reads ? operation_fits_multi_read : operation_fits_multi)(parts[i].op_num))
             return SKIP_DAMAGED_MULTI;
@@ -123,28 +132,37 @@ static SkipReason examine_group(Assembler *assembler)
     if (part_count || head->request_idx ||
         head->error == ZRUNTIMEINCONSISTENCY) /* parts without a head */
         return assembler->rows_taken == assembler->group_size ? SKIP_CUT : SKIP_DAMAGED_MULTI;
-    if (operation_effect(head->op_num) == EFFECT_UNSUPPORTED)
-        return SKIP_UNSUPPORTED;
-    return head->op_num == OP_CLOSE ? NOT_SKIPPED : examine_path(head);
+    if (head->op_num == OP_CLOSE || head->op_num == OP_OPEN_SESSION)
+        return NOT_SKIPPED;
+    if (head->op_num == OP_ERROR && head->error != ZOK && head->zxid)
+        return SKIP_FAILED_WRITE;
+    return is_supported(head) ? examine_path(head) : SKIP_UNSUPPORTED;
 }
 
-ReadStatus assembler_next(Assembler *assembler, LogRequest *request, Error *error)
+ReadStatus assembler_next_unexamined(Assembler *assembler, LogRequest *request, Error *error)
 {
     if (!assembler->has_started)
         assembler->ahead_status = log_rows_next(assembler->log, &assembler->ahead, error);
     assembler->has_started = true;
-    while (assembler->ahead_status == READ_OK) {
-        uint64_t row_number = assembler->rows_taken + 1;
-        if (!read_group(assembler, error))
-            return READ_FAILED;
+    if (assembler->ahead_status != READ_OK)
+        return assembler->ahead_status;
+    uint64_t row_number = assembler->rows_taken + 1;
+    if (!read_group(assembler, error))
+        return READ_FAILED;
+    *request = (LogRequest){assembler->group, assembler->group + 1, assembler->group_size - 1,
+                            row_number, assembler->session};
+    return READ_OK;
+}
+
+HOT_PATH ReadStatus assembler_next(Assembler *assembler, LogRequest *request, Error *error)
+{
+    ReadStatus status;
+    while ((status = assembler_next_unexamined(assembler, request, error)) == READ_OK) {
         SkipReason reason = examine_group(assembler);
-        if (reason == NOT_SKIPPED) {
-            *request = (LogRequest){assembler->group, assembler->group + 1,
-                                    assembler->group_size - 1, row_number};
-            return READ_OK;
-        }
+        if (reason == NOT_SKIPPED)
+            break;
         assembler->log->skips.requests[reason]++;
         assembler->log->skips.rows[reason] += assembler->group_size;
     }
-    return assembler->ahead_status;
+    return status;
 }

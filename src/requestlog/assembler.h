@@ -11,6 +11,7 @@ typedef struct {
     const LogRow *parts;
     size_t part_count;
     uint64_t row_number; /* of the head, from 1, as `inspect --rows` prints the log */
+    SessionKey session;
 } LogRequest;
 
 /* Start with `log` set and the rest zeroed. */
@@ -22,10 +23,16 @@ typedef struct {
     bool has_started;
     LogRow *group;
     size_t group_size, group_capacity;
-    Buffer texts; /* of the group */
+    SessionKey session; /* of the group's first row */
+    Buffer texts;       /* of the group */
 } Assembler;
 
+/* Besides requests it yields the rows of OP_OPEN_SESSION, which mark when a session began. */
 ReadStatus assembler_next(Assembler *assembler, LogRequest *request, Error *error);
+
+/* Also yields what a replay would skip, and leaves the rows as they are. */
+ReadStatus assembler_next_unexamined(Assembler *assembler, LogRequest *request, Error *error);
+
 void assembler_free(Assembler *assembler);
 
 /* Whether the row has both times, in order, so that their difference is a latency. */

@@ -3,15 +3,21 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "requestlog/binary/binary.h"
+#include "requestlog/capture/capture_file.h"
 #include "requestlog/converter.h"
 #include "requestlog/parquet/parquet.h"
+#include "requestlog/printed_row.h"
 #include "requestlog/text/delimited.h"
+#include "requestlog/text/display.h"
 #include "requestlog/text/json.h"
+#include "requestlog/transaction_log/transaction_file.h"
+#include "snapshot/snapshot_file.h"
 
 /* The strictest signs first: nearly any text could be a table. */
 static const LogFormat *const FORMATS[] = {
-    &PARQUET_FORMAT,    &CONVERTED_FORMAT, &NATIVE_FORMAT,
-    &ROW_BINARY_FORMAT, &JSON_FORMAT,      &DELIMITED_FORMAT,
+    &CAPTURE_FORMAT,   &TRANSACTION_LOG_FORMAT, &PARQUET_FORMAT,
+    &CONVERTED_FORMAT, &NATIVE_FORMAT,          &ROW_BINARY_FORMAT,
+    &JSON_FORMAT,      &DISPLAY_FORMAT,         &DELIMITED_FORMAT,
 };
 
 enum {
@@ -33,12 +39,14 @@ static void list_columns(ColumnSet columns, Buffer *names)
 
 void log_file_list_missing(const LogFile *file, Buffer *names)
 {
-    list_columns((file->is_raw ? WANTED : WANTED_IF_JOINED) & ~file->reader->columns, names);
+    list_columns((file->is_raw ? WANTED : WANTED_IF_JOINED) &
+                     ~printed_row_columns(file->reader->columns),
+                 names);
 }
 
 static bool check_columns(LogFile *file, Error *error)
 {
-    ColumnSet columns = file->reader->columns;
+    ColumnSet columns = printed_row_columns(file->reader->columns);
     file->is_raw = columns & COLUMN_BIT(TYPE) &&
                    !(columns & (COLUMN_BIT(REQUEST_TIME) | COLUMN_BIT(RESPONSE_TIME))) &&
                    columns & (COLUMN_BIT(EVENT_TIME) | COLUMN_BIT(REQUEST_IDX));
@@ -56,13 +64,15 @@ static bool check_columns(LogFile *file, Error *error)
 
 static bool open_reader(LogFile *file, const char *path, Error *error)
 {
-    if (!stream_open(&file->stream, path, error) ||
-        !stream_fill(&file->stream, FORMAT_HEAD_BYTES, error))
+    if (!stream_fill(&file->stream, FORMAT_HEAD_BYTES, error))
         return false;
     Bytes head = stream_window(&file->stream);
     if (text_trim(head).size == 0 && file->stream.ended)
         return error_set(error, "the file is empty; check that the export's query returns rows");
     head.size = head.size < FORMAT_HEAD_BYTES ? head.size : FORMAT_HEAD_BYTES;
+    if (snapshot_file_recognises(head))
+        return error_set(error, "this is a snapshot, which holds a tree and no requests; give it "
+                                "to --start-tree, or alone to 'inspect'");
     for (size_t i = 0; i < COUNT_OF(FORMATS); i++) {
         if (FORMATS[i]->recognises(head)) {
             file->reader = FORMATS[i]->open(&file->stream, path, error);
@@ -70,13 +80,28 @@ static bool open_reader(LogFile *file, const char *path, Error *error)
         }
     }
     return error_set(
-        error, "this is not a request log in a known format; export it as Native, Parquet or "
-               "TSVWithNames. Brotli and deflate need a file name that ends in .br or .deflate");
+        error,
+        "this is not a request log in a known format; export it with FORMAT Native, Parquet or "
+        "TSVWithNames, or give a packet capture or a transaction log. Brotli and deflate need a "
+        "file name that ends in .br or .deflate");
+}
+
+const char *log_file_name(const char *path)
+{
+    return strcmp(path, "-") == 0 ? "standard input" : path;
 }
 
 bool log_file_open(LogFile *file, const char *path, Error *error)
 {
-    *file = (LogFile){.name = strcmp(path, "-") == 0 ? "standard input" : path};
+    *file = (LogFile){.name = log_file_name(path)};
+    return (stream_open(&file->stream, path, error) && open_reader(file, path, error)) ||
+           error_prefix(error, "%s", file->name);
+}
+
+bool log_file_adopt(LogFile *file, const char *path, Stream *stream, Error *error)
+{
+    *file = (LogFile){.name = log_file_name(path), .stream = *stream};
+    *stream = (Stream){.fd = -1};
     return open_reader(file, path, error) || error_prefix(error, "%s", file->name);
 }
 
@@ -85,6 +110,7 @@ void log_file_close(LogFile *file)
     if (file->reader)
         file->reader->close(file->reader);
     file->reader = NULL;
+    buffer_free(&file->decoded);
     stream_close(&file->stream);
 }
 
@@ -103,13 +129,20 @@ static bool check_row(const LogFile *file, const LogRow *row, Error *error)
 {
     ColumnSet missing =
         (file->is_raw ? REQUIRED_IF_RAW : REQUIRED) & ~COLUMN_BIT(PATH) & ~row->present;
-    Column culprit = missing ? (Column)__builtin_ctz(missing) : COLUMN_TYPE;
-    if (missing)
+    Column culprit;
+    if (missing) {
+        culprit = column_set_first(missing);
         error_set(error, "the value is missing");
-    else if (file->is_raw && (row->type < ROW_REQUEST || row->type > ROW_FINALIZE))
+    } else if (file->is_raw && (row->type < ROW_REQUEST || row->type > ROW_FINALIZE)) {
+        culprit = COLUMN_TYPE;
         error_set(error, "expected Request, Response or Finalize");
-    else
+    } else if (file->is_raw && row->unreadable) {
+        culprit = column_set_first(row->unreadable);
+        error_set(error, "expected %s, as ClickHouse writes it; use the original export",
+                  culprit == COLUMN_ADDRESS ? "an address" : "a whole number");
+    } else {
         return true;
+    }
     return row_error_at(error, file->rows_read, culprit);
 }
 
@@ -118,8 +151,18 @@ ReadStatus log_file_next(LogFile *file, LogRow *row, Error *error)
     row_clear(row);
     ReadStatus status = file->reader->next(file->reader, row, error);
     file->rows_read += status == READ_OK;
-    if (status == READ_OK ? check_row(file, row, error)
+    if (status == READ_OK ? printed_row_decode(row, file->rows_read, &file->decoded, error) &&
+                                check_row(file, row, error)
                           : status == READ_END && read_to_end(&file->stream, error))
+        return status;
+    error_prefix(error, "%s", file->name);
+    return READ_FAILED;
+}
+
+ReadStatus log_file_next_record(LogFile *file, LogRecord *record, Error *error)
+{
+    ReadStatus status = file->reader->next_record(file->reader, record, error);
+    if (status == READ_OK || (status == READ_END && read_to_end(&file->stream, error)))
         return status;
     error_prefix(error, "%s", file->name);
     return READ_FAILED;

@@ -1,41 +1,71 @@
 #include "requestlog/log_rows.h"
 
-#include "base/file.h"
+#include <stdlib.h>
+
+#include "base/memory.h"
+#include "requestlog/transaction_log/transaction_file.h"
 
 enum { ROWS_PER_PROGRESS_CALL = 4096 };
 
-static bool open_next_file(LogRows *log, Error *error)
+static void close_file(LogRows *log)
 {
-    const char *path = log->paths[log->paths_opened];
-    for (size_t i = 0; i < log->paths_opened; i++)
-        if (strcmp(path, log->paths[i]) == 0 || file_is_same(path, log->paths[i]))
-            return error_set(
-                error, "%s is given twice, which would count each of its requests twice", path);
-    log->paths_opened++;
-    log->has_file = true;
-    if (!log_file_open(&log->file, path, error))
+    if (log->file)
+        log_file_close(log->file);
+    free(log->file);
+    log->file = NULL;
+}
+
+/* Any other log of the same service holds the same writes. */
+static bool check_kinds_agree(const LogInput *first, const LogInput *input, Error *error)
+{
+    return transaction_log_is_format(first->format) == transaction_log_is_format(input->format) ||
+           error_set(error,
+                     "only one of %s and %s is a transaction log, and together they would count "
+                     "writes twice; give one kind",
+                     log_file_name(first->path), log_file_name(input->path));
+}
+
+OFF_PATH static bool open_next_file(LogRows *log, Error *error)
+{
+    LogInput *input = &log->inputs.items[log->inputs_opened++];
+    LogFile *file = log->file = memory_zeroed(1, sizeof *file);
+    if (!(log->opened ? log_file_adopt(file, input->path, log->opened, error)
+                      : log_file_open(file, input->path, error)))
         return false;
-    log->observer.on_open(log->observer.context, &log->file);
-    return true;
+    log_input_note_format(input, file);
+    if (!check_kinds_agree(log->inputs.items, input, error))
+        return false;
+    log->observer.on_open(log->observer.context, file);
+    if (!file->reader->next_record)
+        return true;
+    log->file = NULL;
+    return record_merge_add(&log->records, file, input, &log->notes, error);
+}
+
+static void count_row(LogRows *log, const LogFile *file)
+{
+    if (++log->rows_read % ROWS_PER_PROGRESS_CALL == 0 && file)
+        log->observer.on_progress(log->observer.context, file);
 }
 
 static ReadStatus next_from_files(LogRows *log, LogRow *row, Error *error)
 {
-    while (log->has_file || log->paths_opened < log->path_count) {
-        if (!log->has_file && !open_next_file(log, error))
-            return READ_FAILED;
-        ReadStatus status = log_file_next(&log->file, row, error);
+    while (log->file || log->inputs_opened < log->inputs.count) {
+        if (!log->file) {
+            if (!open_next_file(log, error))
+                return READ_FAILED;
+            continue;
+        }
+        ReadStatus status = log_file_next(log->file, row, error);
         if (status == READ_FAILED)
             return READ_FAILED;
         if (status == READ_END) {
-            log->observer.on_close(log->observer.context, &log->file);
-            log_file_close(&log->file);
-            log->has_file = false;
+            close_file(log);
             continue;
         }
-        if (++log->rows_read % ROWS_PER_PROGRESS_CALL == 0)
-            log->observer.on_progress(log->observer.context, &log->file);
-        if (!log->file.is_raw)
+        log_input_note_row(&log->inputs.items[log->inputs_opened - 1], row);
+        count_row(log, log->file);
+        if (!log->file->is_raw)
             return READ_OK;
         if (!raw_join_add(&log->join, row, error))
             return READ_FAILED;
@@ -43,14 +73,39 @@ static ReadStatus next_from_files(LogRows *log, LogRow *row, Error *error)
     return READ_END;
 }
 
-ReadStatus log_rows_next(LogRows *log, LogRow *row, Error *error)
+static ReadStatus next_from_records(LogRows *log, LogRow *row, Error *error)
 {
-    if (!log->is_joined) {
-        ReadStatus status = next_from_files(log, row, error);
+    ReadStatus status = record_merge_next(&log->records, row, error);
+    if (status == READ_OK)
+        count_row(log, record_merge_current_file(&log->records));
+    return status;
+}
+
+static bool begin_next_phase(LogRows *log, Error *error)
+{
+    switch (++log->phase) {
+    case READING_FILES:
+        for (size_t i = 0; i < log->source.path_count; i++)
+            if (!log_inputs_add(&log->inputs, log->source.paths[i], error))
+                return false;
+        return true;
+    case READING_RECORDS:
+        record_merge_start(&log->records, &log->source.options, &log->skips, &log->notes);
+        return true;
+    default:
+        return raw_join_finish(&log->join, &log->skips, error);
+    }
+}
+
+OFF_PATH ReadStatus log_rows_next(LogRows *log, LogRow *row, Error *error)
+{
+    while (log->phase != READING_JOINED) {
+        ReadStatus status = log->phase == READING_FILES     ? next_from_files(log, row, error)
+                            : log->phase == READING_RECORDS ? next_from_records(log, row, error)
+                                                            : READ_END;
         if (status != READ_END)
             return status;
-        log->is_joined = true;
-        if (!raw_join_finish(&log->join, &log->skips, error))
+        if (!begin_next_phase(log, error))
             return READ_FAILED;
     }
     return raw_join_next(&log->join, row, error);
@@ -58,8 +113,9 @@ ReadStatus log_rows_next(LogRows *log, LogRow *row, Error *error)
 
 void log_rows_free(LogRows *log)
 {
-    if (log->has_file)
-        log_file_close(&log->file);
-    log->has_file = false;
+    close_file(log);
+    record_merge_free(&log->records);
     raw_join_free(&log->join);
+    log_inputs_free(&log->inputs);
+    buffer_free(&log->notes);
 }

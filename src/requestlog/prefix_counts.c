@@ -2,22 +2,38 @@
 
 #include <stdlib.h>
 
+#include "base/byte_vector.h"
+
 /* Four levels reach a table in ClickHouse's usual /clickhouse/tables/SHARD/TABLE. */
 enum { MAX_LEVELS = 4, MAX_BYTES = 4 << 20 };
+
+/* A bit for each slash among the bytes from `offset` on, of a vector's at most. */
+static inline unsigned slash_bits(Bytes path, size_t offset)
+{
+    if (path.size >= VECTOR_BYTES) { /* the last vector overlaps the one before */
+        size_t start = offset < path.size - VECTOR_BYTES ? offset : path.size - VECTOR_BYTES;
+        return byte_matches_bits(byte_vector_load(path.data + start) == '/') >> (offset - start);
+    }
+    unsigned bits = 0;
+    for (size_t i = offset; i < path.size; i++)
+        bits |= (unsigned)(path.data[i] == '/') << (i - offset);
+    return bits;
+}
 
 /* A path with fewer levels stays whole if `may_be_whole`, and else loses its last one. */
 static Bytes cut_path(Bytes path, unsigned levels, bool may_be_whole)
 {
+    if (levels == 0)
+        return (Bytes){path.data, 1};
     size_t end = 0;
-    for (unsigned level = 0; level < levels; level++) {
-        const uint8_t *slash = memchr(path.data + end + 1, '/', path.size - end - 1);
-        if (!slash && (may_be_whole || level == 0))
-            return path;
-        if (!slash)
-            break;
-        end = (size_t)(slash - path.data);
+    for (size_t offset = 1; offset < path.size; offset += VECTOR_BYTES) {
+        for (unsigned bits = slash_bits(path, offset); bits; bits &= bits - 1) {
+            end = offset + (size_t)__builtin_ctz(bits);
+            if (--levels == 0)
+                return (Bytes){path.data, end};
+        }
     }
-    return (Bytes){path.data, end ? end : 1};
+    return may_be_whole || end == 0 ? path : (Bytes){path.data, end};
 }
 
 static void add_prefix(PrefixCounts *counts, Bytes prefix, uint64_t count)

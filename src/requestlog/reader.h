@@ -2,7 +2,7 @@
 #pragma once
 
 #include "codec/stream.h"
-#include "requestlog/row.h"
+#include "requestlog/records.h"
 
 /* A reader's own state starts with this. Its messages name row and column, but not the file. */
 typedef struct RowReader {
@@ -14,6 +14,11 @@ typedef struct RowReader {
 
     /* Fills a row that the caller has cleared. Its texts are valid until the next call. */
     ReadStatus (*next)(struct RowReader *reader, LogRow *row, Error *error);
+
+    /* A format of records has these in place of `next`. */
+    ReadStatus (*next_record)(struct RowReader *reader, LogRecord *record, Error *error);
+    DecoderMaker *make_decoder;
+    const char *closing_note; /* for the user, once the records have ended; may be NULL */
 
     /* From 0 to 1. NULL where the stream's own progress tells. */
     double (*progress)(const struct RowReader *reader);

@@ -10,6 +10,8 @@ typedef enum {
     SKIP_BAD_PATH,
     SKIP_REPEATED,
     SKIP_SYSTEM_WRITE,
+    SKIP_FAILED_WRITE,
+    SKIP_LOST,
     SKIP_REASON_COUNT
 } SkipReason;
 
@@ -29,6 +31,8 @@ static const struct {
     [SKIP_BAD_PATH] = {"bad_path", "bad path: it must start with / and have no empty part"},
     [SKIP_REPEATED] = {"repeated", "repeated in overlapping exports"},
     [SKIP_SYSTEM_WRITE] = {"system_write", "a write to /, /keeper or /zookeeper"},
+    [SKIP_FAILED_WRITE] = {"failed_write", "failed write, whose path a transaction log omits"},
+    [SKIP_LOST] = {"lost", "lost in a gap of the capture"},
 };
 
 static inline uint64_t skips_total(const Skips *skips)

@@ -4,8 +4,8 @@
 #include <math.h>
 
 #include "base/text.h"
-#include "report/log.h"
-#include "report/units.h"
+#include "console/log.h"
+#include "console/units.h"
 
 static void on_open(void *context, const LogFile *file)
 {
@@ -31,32 +31,30 @@ static void on_progress(void *context, const LogFile *file)
                   units_count(file->rows_read).text, file->name);
 }
 
-static void on_close(void *context, const LogFile *file)
+void log_reading_describe_inputs(const LogRows *log, Buffer *out)
 {
-    LogReading *reading = context;
-    Buffer *out = &reading->files;
-    log_wipe_status();
-    buffer_printf(out, "Log: ");
-    text_append_printable(out, bytes_of(file->name));
-    buffer_printf(out, ": %s", file->reader->format);
-    if (file->stream.decompressor)
-        buffer_printf(out, ", %s", decompressor_name(file->stream.decompressor));
-    buffer_printf(out, "%s, %" PRIu64 " rows\n", file->is_raw ? ", raw export" : "",
-                  file->rows_read);
+    for (size_t i = 0; i < log->inputs.count; i++) {
+        const LogInput *input = &log->inputs.items[i];
+        buffer_printf(out, "Log: ");
+        text_append_printable(out, bytes_of(log_file_name(input->path)));
+        buffer_printf(out, ": %s", input->format);
+        if (input->compression)
+            buffer_printf(out, ", %s", input->compression);
+        buffer_printf(out, "%s, %" PRIu64 " rows\n", input->is_raw ? ", raw export" : "",
+                      input->rows);
+    }
+    buffer_append(out, buffer_bytes(&log->notes));
 }
 
-void log_reading_start(LogReading *reading, const char *const *paths, size_t path_count)
+void log_reading_start(LogReading *reading, LogSource source)
 {
-    *reading = (LogReading){.log = {.paths = paths,
-                                    .path_count = path_count,
-                                    .observer = {reading, on_open, on_progress, on_close}}};
+    *reading = (LogReading){.log = {.source = source, .observer = {reading, on_open, on_progress}}};
 }
 
 void log_reading_free(LogReading *reading)
 {
     log_wipe_status();
     log_rows_free(&reading->log);
-    buffer_free(&reading->files);
 }
 
 void log_reading_describe_skips(const Skips *skips, const char *title, Buffer *out)

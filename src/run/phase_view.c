@@ -3,8 +3,8 @@
 #include <math.h>
 
 #include "base/clock.h"
-#include "report/log.h"
-#include "report/units.h"
+#include "console/log.h"
+#include "console/units.h"
 
 static uint64_t nodes_changed(const Pool *pool)
 {

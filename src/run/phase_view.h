@@ -2,7 +2,7 @@
 #pragma once
 
 #include "client/pool.h"
-#include "report/progress.h"
+#include "console/progress.h"
 
 typedef struct {
     Pool *pool;

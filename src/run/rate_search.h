@@ -12,5 +12,4 @@ void rate_search_adjust(Config *config, EngineSettings *settings);
  * Leaves in `result` the measurement of the best step, or of the last if none passed, and points
  * it at `search`. False if the run failed.
  */
-bool rate_search_run(const EngineSettings *settings, Pool *pool, const RequestSource *source,
-                     ServerPoll *servers, Search *search, Result *result, Error *error);
+bool rate_search_run(const Load *load, RateSearch *search, Result *result, Error *error);

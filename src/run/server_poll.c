@@ -7,21 +7,26 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "client/four_letter.h"
-#include "report/log.h"
+#include "console/log.h"
 
 /* In the middle of each second, so that the answer belongs to that second. */
 #define FIRST_POLL_NS (NS_PER_SECOND / 2)
 
+/* Each unanswered command may hold a thread or a buffer on the server. */
+enum { MAX_SILENT_POLLS = 2 };
+
 typedef enum { WORD_MNTR, WORD_SRVR, WORD_NONE } Word;
 
 typedef struct {
-    Question question;
-    Word asking; /* WORD_NONE between questions */
+    FourLetterCommand command;
+    Word asking; /* WORD_NONE between commands */
     Word usual;  /* WORD_NONE once it has refused both */
     bool has_answered;
+    int silent_polls;
 } Watched;
 
 struct ServerPoll {
+    Observer observer;
     Pool *pool;
     Watched *servers;
     int64_t asked_ns, due_ns;
@@ -95,14 +100,14 @@ static void ask(ServerPoll *poll, size_t index, Word word)
     Watched *server = &poll->servers[index];
     server->asking = word;
     if (word != WORD_NONE)
-        question_ask(&server->question, &poll->pool->loop, &poll->pool->endpoints->items[index],
-                     word == WORD_MNTR ? "mntr" : "srvr");
+        four_letter_send(&server->command, &poll->pool->loop, &poll->pool->endpoints->items[index],
+                         word == WORD_MNTR ? "mntr" : "srvr");
 }
 
-static void drop_question(Watched *server)
+static void drop_command(Watched *server)
 {
     if (server->asking != WORD_NONE)
-        question_free(&server->question);
+        four_letter_free(&server->command);
     server->asking = WORD_NONE;
 }
 
@@ -112,10 +117,10 @@ static void take_answer(ServerPoll *poll, size_t index, Timeline *timeline)
     Watched *server = &poll->servers[index];
     const char *label = poll->pool->endpoints->items[index].label;
     ServerSample sample;
-    bool is_answer = server_poll_parse(buffer_bytes(&server->question.answer), &sample);
-    bool is_refusal = !is_answer && !server->has_answered && server->question.link.reached_server;
+    bool is_answer = server_poll_parse(buffer_bytes(&server->command.answer), &sample);
+    bool is_refusal = !is_answer && !server->has_answered && server->command.link.reached_server;
     Word word = server->asking;
-    drop_question(server);
+    drop_command(server);
     if (is_answer) {
         if (word != server->usual)
             log_line("Note: %s refuses 'mntr', so its metrics come from 'srvr', without watches "
@@ -135,11 +140,37 @@ static void take_answer(ServerPoll *poll, size_t index, Timeline *timeline)
     }
 }
 
-void server_poll_step(ServerPoll *poll, int64_t offset_ns, Timeline *timeline)
+/* A server that has answered any word, even the `srvr` before the load, is only slow or frozen. */
+static void give_up_command(ServerPoll *poll, size_t index)
 {
+    Watched *server = &poll->servers[index];
+    const Endpoint *endpoint = &poll->pool->endpoints->items[index];
+    if (server->asking != WORD_NONE && !server->has_answered && !endpoint->server_version[0] &&
+        ++server->silent_polls == MAX_SILENT_POLLS) {
+        log_line("Note: %s answers no four-letter word, so the result has none of its metrics",
+                 endpoint->label);
+        server->usual = WORD_NONE;
+    }
+    drop_command(server);
+}
+
+static void drop_open_commands(Observer *self)
+{
+    ServerPoll *poll = (ServerPoll *)self;
+    for (size_t i = 0; i < poll->pool->endpoints->count; i++)
+        give_up_command(poll, i);
+    poll->due_ns = FIRST_POLL_NS;
+}
+
+static void on_poll(Observer *self, const LoadStatus *status)
+{
+    if (status->is_stopping)
+        return;
+    ServerPoll *poll = (ServerPoll *)self;
+    int64_t offset_ns = status->offset_ns;
     size_t count = poll->pool->endpoints->count;
     if (offset_ns >= poll->due_ns) {
-        server_poll_pause(poll);
+        drop_open_commands(self);
         poll->asked_ns = offset_ns;
         poll->due_ns = offset_ns - (offset_ns - FIRST_POLL_NS) % NS_PER_SECOND + NS_PER_SECOND;
         for (size_t i = 0; i < count; i++)
@@ -151,21 +182,15 @@ void server_poll_step(ServerPoll *poll, int64_t offset_ns, Timeline *timeline)
     if (is_asking)
         io_loop_poll(&poll->pool->loop);
     for (size_t i = 0; i < count; i++)
-        if (poll->servers[i].asking != WORD_NONE && question_is_over(&poll->servers[i].question))
-            take_answer(poll, i, timeline);
-}
-
-void server_poll_pause(ServerPoll *poll)
-{
-    for (size_t i = 0; i < poll->pool->endpoints->count; i++)
-        drop_question(&poll->servers[i]);
-    poll->due_ns = FIRST_POLL_NS;
+        if (poll->servers[i].asking != WORD_NONE && four_letter_is_done(&poll->servers[i].command))
+            take_answer(poll, i, &status->result->timeline);
 }
 
 ServerPoll *server_poll_create(Pool *pool)
 {
     ServerPoll *poll = memory_zeroed(1, sizeof *poll);
-    *poll = (ServerPoll){.pool = pool,
+    *poll = (ServerPoll){.observer = {.on_poll = on_poll, .on_end = drop_open_commands},
+                         .pool = pool,
                          .servers = memory_zeroed(pool->endpoints->count, sizeof(Watched)),
                          .due_ns = FIRST_POLL_NS};
     for (size_t i = 0; i < pool->endpoints->count; i++)
@@ -177,7 +202,11 @@ void server_poll_destroy(ServerPoll *poll)
 {
     if (!poll)
         return;
-    server_poll_pause(poll);
     free(poll->servers);
     free(poll);
+}
+
+Observer *server_poll_observer(ServerPoll *poll)
+{
+    return &poll->observer;
 }

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "client/pool.h"
-#include "stats/timeline.h"
+#include "run/observer.h"
 
 typedef struct ServerPoll ServerPoll;
 
@@ -11,11 +11,8 @@ typedef struct ServerPoll ServerPoll;
 ServerPoll *server_poll_create(Pool *pool);
 void server_poll_destroy(ServerPoll *poll);
 
-/* Never waits. Call it many times a second, with the offset into the measurement. */
-void server_poll_step(ServerPoll *poll, int64_t offset_ns, Timeline *timeline);
-
-/* Drops the open questions, at the end of a measurement. */
-void server_poll_pause(ServerPoll *poll);
+/* It adds the answers to the result's timeline. */
+Observer *server_poll_observer(ServerPoll *poll);
 
 /* Reads an answer to `mntr` or `srvr`. False if it is neither. */
 bool server_poll_parse(Bytes answer, ServerSample *sample);

@@ -4,7 +4,7 @@
 
 #include "base/memory.h"
 #include "base/text.h"
-#include "report/json_build.h"
+#include "result/json_build.h"
 
 enum { MAX_EXACT_DIGITS = 15 };
 

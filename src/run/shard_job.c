@@ -30,7 +30,8 @@ void shard_job_name_outputs(Config *config, Shard shard)
 
 Bytes shard_job_prefix(Config *config, Bytes prefix, Shard shard)
 {
-    char *own = memory_format("%.*s/shard-%zu", (int)prefix.size, prefix.data, shard.index);
+    char *own =
+        memory_format("%.*s/" SHARD_PREFIX_NAME "%zu", (int)prefix.size, prefix.data, shard.index);
     Bytes kept = bytes_of(arena_copy(&config->arena, bytes_of(own)));
     free(own);
     return kept;
@@ -48,16 +49,27 @@ static uint64_t hash_node(const ConfigNode *node, uint64_t hash)
     return hash;
 }
 
-uint64_t shard_job_fingerprint(const Config *config, const ReplayPlan *plan)
+uint64_t shard_job_fingerprint(const Config *config, const ReplayPlan *plan, uint64_t scenario)
 {
-    static const char *const SHARED_PREFIXES[] = {"generator", "setup",          "rate",
-                                                  "arrival",   "iterations",     "timelimit",
-                                                  "replay",    "warmup_seconds", "threshold"};
+    static const char *const SHARED_PREFIXES[] = {
+        "generator", "setup",          "rate",      "arrival", "iterations", "timelimit",
+        "replay",    "warmup_seconds", "threshold", "verify",  "start_tree"};
     uint64_t log[] = {plan->request_count, plan->session_count, (uint64_t)plan->span_us};
-    uint64_t hash = XXH3_64bits(log, sizeof log);
+    uint64_t hash = XXH3_64bits_withSeed(log, sizeof log, scenario);
     for (size_t i = 0; i < COUNT_OF(SHARED_PREFIXES); i++)
         CONFIG_EACH_CHILD (node, config->root)
             if (config_name_starts_with(node, SHARED_PREFIXES[i]))
                 hash = hash_node(node, hash);
     return hash;
+}
+
+static void follow_shards(Observer *self, const LoadStatus *status)
+{
+    (void)status;
+    io_loop_poll(&((ShardObserver *)self)->pool->loop);
+}
+
+ShardObserver shard_job_observer(Pool *pool)
+{
+    return (ShardObserver){{.on_poll = follow_shards}, pool};
 }

@@ -1,6 +1,6 @@
 #include "run/substitutes.h"
 
-#include "report/log.h"
+#include "console/log.h"
 
 static void note_single_reads(MultiReads reads, Dialect dialect, const char *label)
 {
@@ -25,11 +25,12 @@ void substitutes_note(const RequestMix *requests, const Pool *pool)
     MultiReads reads = request_mix_multi_reads(requests);
     for (size_t index = 0; index < pool->endpoints->count; index++) {
         const Session *session = pool_first_session(pool, index);
-        note_single_reads(reads, session->dialect, session_endpoint(session)->label);
+        if (!pool_is_down(pool, index))
+            note_single_reads(reads, session->dialect, session_endpoint(session)->label);
     }
-    const RequestSpec *skewed = request_mix_find_dealt_zipf(requests);
+    const RequestSpec *skewed = request_mix_find_dynamic_zipf(requests);
     if (skewed)
-        log_line("Note: %s: a create feeds these paths, so zipf ranks each worker's own share, and "
-                 "each worker has its own hot nodes",
+        log_line("Note: %s: a create adds to these paths, so they are divided among the workers, "
+                 "and under zipf each worker has its own hot nodes",
                  config_location(skewed->source));
 }

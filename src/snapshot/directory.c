@@ -104,8 +104,9 @@ static bool scan_zookeeper(SnapshotPlace *place, const char *directory, Error *e
 }
 
 /* A folder that is missing needs a writable one above it. */
-static bool check_writable(const char *folder, Error *error)
+bool place_check_writable(const SnapshotPlace *place, Error *error)
 {
+    const char *folder = place->folder;
     char *nearest = memory_format("%s", folder);
     int code;
     while ((code = access(nearest[0] ? nearest : ".", W_OK | X_OK) ? errno : 0) == ENOENT &&
@@ -148,7 +149,7 @@ bool place_find(SnapshotPlace *place, const char *directory, SnapshotFormat form
         format == SNAPSHOT_AUTO ? zookeeper.latest != NULL : format == SNAPSHOT_ZOOKEEPER;
     *place = for_zookeeper ? zookeeper : keeper;
     SnapshotPlace *other = for_zookeeper ? &keeper : &zookeeper;
-    ok = ok && check_one_format(place, other, error) && check_writable(place->folder, error);
+    ok = ok && check_one_format(place, other, error);
     place_free(other);
     return ok;
 }

@@ -11,9 +11,11 @@ typedef struct {
     int64_t highest_number; /* unfinished files count too: a number must not be used twice */
 } SnapshotPlace;
 
-/* Changes nothing on disk. Fails if the folder is not writable. Free it even after a failure. */
+/* Changes nothing on disk. Free it even after a failure. */
 bool place_find(SnapshotPlace *place, const char *directory, SnapshotFormat format, Error *error);
 void place_free(SnapshotPlace *place);
+
+bool place_check_writable(const SnapshotPlace *place, Error *error);
 
 /* Also makes the missing folders above it. */
 bool place_make_folder(const SnapshotPlace *place, Error *error);

@@ -21,6 +21,9 @@ typedef struct {
 typedef struct {
     const char *server;
 
+    /* By the first bytes of the uncompressed form. */
+    bool (*recognises)(Bytes head);
+
     /* What an unused server holds. Like `decode`, it is followed by tree_begin_update. */
     void (*start_empty)(SnapshotImage *image);
 

@@ -144,6 +144,20 @@ static void take_header(Cursor *cursor, SnapshotImage *image)
     image->next_session_id = take_64(cursor);
 }
 
+/* There is no magic number. But a log index and a term are small, so each ends with a zero. */
+static bool recognises(Bytes head)
+{
+    enum { MAX_LIKELY_VERSION = 31 };
+    Cursor cursor = {.rest = head};
+    uint8_t version = cursor_u8(&cursor);
+    uint64_t metadata_bytes = cursor_leb128(&cursor);
+    uint8_t type = cursor_u8(&cursor);
+    uint64_t index = (uint64_t)take_64(&cursor), term = (uint64_t)take_64(&cursor);
+    return !cursor.failed && version <= MAX_LIKELY_VERSION &&
+           metadata_bytes >= METADATA_HEAD_BYTES && type == METADATA_TYPE && index >> 56 == 0 &&
+           term >> 48 == 0;
+}
+
 static bool decode(SnapshotImage *image, Bytes plain, Error *error)
 {
     Cursor cursor = {.rest = plain};
@@ -282,6 +296,7 @@ static void pack(const SnapshotImage *image, Buffer *content)
 
 const SnapshotCodec KEEPER_SNAPSHOTS = {
     .server = "Keeper",
+    .recognises = recognises,
     .start_empty = start_empty,
     .unpack = unpack,
     .decode = decode,

@@ -2,7 +2,7 @@
 
 #include <zstd.h>
 
-#include "base/memory.h"
+#include "codec/compressor.h"
 #include "codec/decompressor.h"
 #include "codec/frame.h"
 
@@ -69,15 +69,7 @@ bool packing_unpack_frames(Buffer *content, Error *error)
 void packing_pack_zstd(Buffer *content)
 {
     Buffer packed = {0};
-    size_t room_bytes = ZSTD_compressBound(content->size);
-    ZSTD_CCtx *context = memory_require(ZSTD_createCCtx());
-    /* Keeper's payload has no checksum of its own. */
-    ZSTD_CCtx_setParameter(context, ZSTD_c_checksumFlag, 1);
-    packed.size = ZSTD_compress2(context, buffer_reserve(&packed, room_bytes), room_bytes,
-                                 content->data, content->size);
-    if (ZSTD_isError(packed.size))
-        memory_require(NULL); /* with this much room, nothing else can go wrong */
-    ZSTD_freeCCtx(context);
+    compress_zstd(buffer_bytes(content), &packed); /* Keeper's payload has no checksum of its own */
     replace(content, packed);
 }
 

@@ -40,7 +40,8 @@ static bool load(Snapshot *snapshot, Error *error)
 Snapshot *snapshot_load(const char *directory, SnapshotFormat format, Error *error)
 {
     Snapshot *snapshot = memory_zeroed(1, sizeof *snapshot);
-    if (place_find(&snapshot->place, directory, format, error) && load(snapshot, error))
+    if (place_find(&snapshot->place, directory, format, error) &&
+        place_check_writable(&snapshot->place, error) && load(snapshot, error))
         return snapshot;
     snapshot_destroy(snapshot);
     return NULL;

@@ -2,8 +2,6 @@
 
 #include "base/path.h"
 
-#define CONTAINER_OWNER INT64_MIN
-
 void tree_free(SnapshotTree *tree)
 {
     HASH_CLEAR(hh, tree->nodes);

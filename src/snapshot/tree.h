@@ -27,6 +27,15 @@ typedef struct {
     int64_t zxid;        /* the highest seen; after tree_begin_update, that of the additions */
 } SnapshotTree;
 
+#define CONTAINER_OWNER INT64_MIN
+
+/* ZooKeeper marks containers and nodes with a time to live in the owner's highest byte. */
+static inline bool snapshot_node_is_ephemeral(const SnapshotNode *node)
+{
+    return node->ephemeral_owner != 0 && node->ephemeral_owner != CONTAINER_OWNER &&
+           (uint64_t)node->ephemeral_owner >> 40 != 0xff0000;
+}
+
 #define TREE_EACH_NODE(node, tree)                                                                 \
     for (SnapshotNode *node = (tree)->nodes; node; node = node->hh.next)
 

@@ -10,7 +10,7 @@ enum {
     FORMAT_VERSION = 2,
     DIGEST_VERSION = 2,
     DIGEST_BYTES = 20,
-    SEAL_BYTES = 13,
+    CHECKSUM_BYTES = 13,
     SESSION_BYTES = 12,
     OPEN_ACL_ID = -1,
     READ_ONLY_ACL_ID = 1,
@@ -39,14 +39,14 @@ static int64_t checksum(Bytes bytes)
     return (int64_t)adler32_z(1, bytes.data, bytes.size);
 }
 
-static void take_seal(Cursor *cursor, Bytes file)
+static void take_checksum(Cursor *cursor, Bytes file)
 {
     int64_t expected = checksum(cursor_passed(cursor, file));
     if (cursor_be64(cursor) != expected || !bytes_equal(take_field(cursor), SLASH))
         cursor->failed = true;
 }
 
-static void put_seal(Buffer *out)
+static void put_checksum(Buffer *out)
 {
     buffer_put_be64(out, checksum(buffer_bytes(out)));
     put_field(out, SLASH);
@@ -101,13 +101,13 @@ static void take_nodes(Cursor *cursor, SnapshotTree *tree)
 /* A digest and, from 3.9 on, the last zxid. Either can be absent, and only the size tells. */
 static void take_trailers(Cursor *cursor, Bytes file, SnapshotTree *tree)
 {
-    if (cursor->rest.size >= DIGEST_BYTES + SEAL_BYTES) {
+    if (cursor->rest.size >= DIGEST_BYTES + CHECKSUM_BYTES) {
         cursor_take(cursor, DIGEST_BYTES);
-        take_seal(cursor, file);
+        take_checksum(cursor, file);
     }
     if (cursor->rest.size) {
         tree_raise_zxid(tree, cursor_be64(cursor));
-        take_seal(cursor, file);
+        take_checksum(cursor, file);
     }
 }
 
@@ -117,6 +117,11 @@ static void drop_membership(SnapshotImage *image)
     image->had_membership = config && config->data.size;
     if (image->had_membership)
         config->data.size = 0;
+}
+
+static bool recognises(Bytes head)
+{
+    return head.size > 4 && load_be32(head.data) == MAGIC && head.data[4] == 0;
 }
 
 static bool decode(SnapshotImage *image, Bytes plain, Error *error)
@@ -130,7 +135,7 @@ static bool decode(SnapshotImage *image, Bytes plain, Error *error)
     image->sessions = take_sessions(&cursor);
     image->acls = take_acl_map(&cursor);
     take_nodes(&cursor, &image->tree);
-    take_seal(&cursor, plain);
+    take_checksum(&cursor, plain);
     take_trailers(&cursor, plain, &image->tree);
     drop_membership(image);
     return image_check_cursor(&cursor, error);
@@ -167,12 +172,12 @@ static bool encode(const SnapshotImage *image, Buffer *plain, Error *error)
     TREE_EACH_NODE (node, &image->tree)
         put_node(plain, node);
     put_field(plain, SLASH);
-    put_seal(plain);
+    put_checksum(plain);
     /* A digest at zxid 0 is never compared, and unlike a missing one it draws no warning. */
     buffer_put_be64(plain, 0);
     buffer_put_be32(plain, DIGEST_VERSION);
     buffer_put_be64(plain, 0);
-    put_seal(plain);
+    put_checksum(plain);
     return true;
 }
 
@@ -209,6 +214,7 @@ static bool unpack(SnapshotImage *image, Buffer *content, Error *error)
 
 const SnapshotCodec ZOOKEEPER_SNAPSHOTS = {
     .server = "ZooKeeper",
+    .recognises = recognises,
     .start_empty = start_empty,
     .unpack = unpack,
     .decode = decode,

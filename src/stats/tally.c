@@ -4,43 +4,10 @@
 
 #include "base/memory.h"
 
-const char *op_kind_name(OpKind kind)
-{
-    static const char *const NAMES[KIND_COUNT] = {
-        [KIND_GET] = "Get",
-        [KIND_LIST] = "List",
-        [KIND_MULTI_READ] = "MultiRead",
-        [KIND_CREATE] = "Create",
-        [KIND_SET] = "Set",
-        [KIND_REMOVE] = "Remove",
-        [KIND_MULTI] = "Multi",
-        [KIND_EXISTS] = "Exists",
-        [KIND_CHECK] = "Check",
-        [KIND_CHECK_NOT_EXISTS] = "CheckNotExists",
-        [KIND_GET_ACL] = "GetACL",
-        [KIND_CREATE_IF_NOT_EXISTS] = "CreateIfNotExists",
-        [KIND_TRY_REMOVE] = "TryRemove",
-        [KIND_REMOVE_RECURSIVE] = "RemoveRecursive",
-        [KIND_SYNC] = "Sync",
-        [KIND_CLOSE] = "Close",
-    };
-    return NAMES[kind];
-}
-
-bool op_kind_from_name(const char *name, OpKind *kind)
-{
-    for (OpKind candidate = 0; candidate < KIND_COUNT; candidate++) {
-        if (strcmp(name, op_kind_name(candidate)) == 0) {
-            *kind = candidate;
-            return true;
-        }
-    }
-    return false;
-}
-
 void series_free(Series *series)
 {
     histogram_free(&series->latency);
+    histogram_free(&series->lost_wait);
 }
 
 void series_set_unexpected(Series *series, uint64_t unexpected)
@@ -56,7 +23,9 @@ void series_add(Series *sum, const Series *part)
     sum->bytes += part->bytes;
     sum->errors += part->errors;
     sum->timeouts += part->timeouts;
+    histogram_add(&sum->lost_wait, &part->lost_wait);
     sum->unexpected += part->unexpected;
+    sum->unexpected_failures += part->unexpected_failures;
 }
 
 void tally_init(Tally *tally, size_t endpoint_count)
@@ -73,23 +42,43 @@ void tally_free(Tally *tally)
     histogram_free(&tally->watch_delay);
     histogram_free(&tally->send_lag);
     histogram_free(&tally->service_time);
+    histogram_free(&tally->opening_latency);
+    histogram_free(&tally->closing_latency);
+    series_free(&tally->iterations);
+    named_free(&tally->timings);
+    named_free(&tally->counters);
     *tally = (Tally){0};
+}
+
+static void series_clear(Series *series)
+{
+    histogram_clear(&series->latency);
+    histogram_clear(&series->lost_wait);
+    *series = (Series){.latency = series->latency, .lost_wait = series->lost_wait};
 }
 
 void tally_clear(Tally *tally)
 {
-    for (size_t i = 0; i < tally->endpoint_count * KIND_COUNT; i++) {
-        histogram_clear(&tally->series[i].latency);
-        tally->series[i] = (Series){.latency = tally->series[i].latency};
-    }
+    for (size_t i = 0; i < tally->endpoint_count * KIND_COUNT; i++)
+        series_clear(&tally->series[i]);
+    series_clear(&tally->iterations);
+    named_clear(&tally->timings);
+    named_clear(&tally->counters);
     histogram_clear(&tally->watch_delay);
     histogram_clear(&tally->send_lag);
     histogram_clear(&tally->service_time);
+    histogram_clear(&tally->opening_latency);
+    histogram_clear(&tally->closing_latency);
     *tally = (Tally){.series = tally->series,
                      .endpoint_count = tally->endpoint_count,
                      .watch_delay = tally->watch_delay,
                      .send_lag = tally->send_lag,
-                     .service_time = tally->service_time};
+                     .service_time = tally->service_time,
+                     .opening_latency = tally->opening_latency,
+                     .closing_latency = tally->closing_latency,
+                     .iterations = tally->iterations,
+                     .timings = tally->timings,
+                     .counters = tally->counters};
 }
 
 void tally_add(Tally *sum, const Tally *part)
@@ -98,13 +87,38 @@ void tally_add(Tally *sum, const Tally *part)
         series_add(&sum->series[i], &part->series[i]);
     for (size_t i = 0; i < ERROR_CODE_COUNT; i++)
         sum->errors_by_code[i] += part->errors_by_code[i];
+    for (size_t i = 0; i < part->unknown_code_count; i++)
+        tally_note_unknown_code(sum, part->unknown_codes[i]);
     sum->errors_of_no_kind += part->errors_of_no_kind;
     sum->ignored_errors += part->ignored_errors;
+    sum->issued += part->issued;
+    sum->unanswered_at_end += part->unanswered_at_end;
     sum->watches_fired += part->watches_fired;
     sum->warmup_requests += part->warmup_requests;
     histogram_add(&sum->watch_delay, &part->watch_delay);
     histogram_add(&sum->send_lag, &part->send_lag);
     histogram_add(&sum->service_time, &part->service_time);
+    histogram_add(&sum->opening_latency, &part->opening_latency);
+    histogram_add(&sum->closing_latency, &part->closing_latency);
+    series_add(&sum->iterations, &part->iterations);
+    named_add(&sum->timings, &part->timings);
+    named_add(&sum->counters, &part->counters);
+}
+
+void tally_note_unknown_code(Tally *tally, int32_t code)
+{
+    if (error_code_is_known(code) || tally->unknown_code_count == MAX_UNKNOWN_CODES)
+        return;
+    for (size_t i = 0; i < tally->unknown_code_count; i++)
+        if (tally->unknown_codes[i] == code)
+            return;
+    tally->unknown_codes[tally->unknown_code_count++] = code;
+}
+
+void tally_count_code(Tally *tally, int32_t code)
+{
+    tally->errors_by_code[error_code_index(code)]++;
+    tally_note_unknown_code(tally, code);
 }
 
 void tally_count_error(Tally *tally, size_t endpoint, OpKind kind, int32_t code)
@@ -112,7 +126,7 @@ void tally_count_error(Tally *tally, size_t endpoint, OpKind kind, int32_t code)
     Series *series = tally_series(tally, endpoint, kind);
     series->errors++;
     series->timeouts += code == ZOPERATIONTIMEOUT;
-    tally->errors_by_code[error_code_index(code)]++;
+    tally_count_code(tally, code);
 }
 
 Series tally_select(const Tally *tally, unsigned kinds, size_t endpoint)
@@ -123,4 +137,13 @@ Series tally_select(const Tally *tally, unsigned kinds, size_t endpoint)
             if (kinds >> kind & 1 && (endpoint == ALL_ENDPOINTS || endpoint == index))
                 series_add(&sum, tally_series(tally, index, kind));
     return sum;
+}
+
+Series tally_select_paced(const Tally *tally)
+{
+    if (tally->iterations.latency.total == 0 && tally->iterations.errors == 0)
+        return tally_select(tally, ALL_KINDS, ALL_ENDPOINTS);
+    Series copy = {0};
+    series_add(&copy, &tally->iterations);
+    return copy;
 }

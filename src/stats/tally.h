@@ -1,40 +1,8 @@
-/* All that is counted during a stretch of load. One thread owns a Tally; tallies add up exactly. */
+/* All that is counted during a window of load. One thread owns a Tally; tallies add up exactly. */
 #pragma once
 
-#include "protocol/codes.h"
-#include "stats/histogram.h"
-
-/* An operation as reports name it, whatever opcode carried it. */
-typedef enum {
-    KIND_GET,
-    KIND_LIST,
-    KIND_MULTI_READ,
-    KIND_CREATE,
-    KIND_SET,
-    KIND_REMOVE,
-    KIND_MULTI,
-    KIND_EXISTS,
-    KIND_CHECK,
-    KIND_CHECK_NOT_EXISTS,
-    KIND_GET_ACL,
-    KIND_CREATE_IF_NOT_EXISTS,
-    KIND_TRY_REMOVE,
-    KIND_REMOVE_RECURSIVE,
-    KIND_SYNC,
-    KIND_CLOSE,
-    KIND_COUNT
-} OpKind;
-
-/* Sets of kinds, one bit each. */
-enum {
-    READ_KINDS = 1 << KIND_GET | 1 << KIND_LIST | 1 << KIND_MULTI_READ | 1 << KIND_EXISTS |
-                 1 << KIND_CHECK | 1 << KIND_CHECK_NOT_EXISTS | 1 << KIND_GET_ACL,
-    ALL_KINDS = (1 << KIND_COUNT) - 1,
-    WRITE_KINDS = ALL_KINDS & ~READ_KINDS,
-};
-
-const char *op_kind_name(OpKind kind);
-bool op_kind_from_name(const char *name, OpKind *kind);
+#include "protocol/operations.h"
+#include "stats/named.h"
 
 /* Requests of one sort. Failed ones add nothing to `latency` and `bytes`. */
 typedef struct {
@@ -42,19 +10,35 @@ typedef struct {
     uint64_t bytes;
     uint64_t errors;
     uint64_t timeouts;   /* among the errors */
-    uint64_t unexpected; /* among the latencies: replayed with another result than recorded */
+    Histogram lost_wait; /* among the errors: how long those lost with their session had waited */
+    /* Replayed with another result than recorded: among the latencies, and among the errors. */
+    uint64_t unexpected, unexpected_failures;
 } Series;
+
+enum { MAX_UNKNOWN_CODES = 8 };
+
+/* The edges of a time limit are the first and the last of this many parts. */
+enum { EDGE_PARTS = 5 };
 
 typedef struct {
     Series *series; /* KIND_COUNT for each endpoint */
     size_t endpoint_count;
     uint64_t errors_by_code[ERROR_CODE_COUNT];
+    int32_t unknown_codes[MAX_UNKNOWN_CODES]; /* the first few of those that share one count */
+    size_t unknown_code_count;
     uint64_t errors_of_no_kind; /* a saved result may not tell which operation failed */
     uint64_t ignored_errors;    /* among the successes */
+    uint64_t issued;            /* counted as they begin, apart from their results */
+    uint64_t unanswered_at_end; /* among the timeouts: after the load had stopped */
     uint64_t watches_fired;
     uint64_t warmup_requests; /* in nothing else */
     Histogram watch_delay;    /* from the send of a write to each notification that it caused */
     Histogram send_lag, service_time; /* the two parts of a latency that has a planned start */
+    Histogram opening_latency, closing_latency; /* of those planned in an edge of the time limit */
+
+    /* A scenario's. An iteration that was cut off at the end counts as one that timed out. */
+    Series iterations;
+    NamedFigures timings, counters;
 } Tally;
 
 #define ALL_ENDPOINTS SIZE_MAX
@@ -65,8 +49,18 @@ void tally_clear(Tally *tally);
 void tally_add(Tally *sum, const Tally *part);
 void tally_count_error(Tally *tally, size_t endpoint, OpKind kind, int32_t code);
 
+/* Counts it by its code alone. */
+void tally_count_code(Tally *tally, int32_t code);
+
+/* Adds it to `unknown_codes` if it has no name, is new, and finds room. */
+void tally_note_unknown_code(Tally *tally, int32_t code);
+
 /* The sum over a set of kinds, for one endpoint or ALL_ENDPOINTS. Free it with series_free. */
 Series tally_select(const Tally *tally, unsigned kinds, size_t endpoint);
+
+/* The same for what a rate and `iterations` count: a scenario's iterations, or else all requests.
+ */
+Series tally_select_paced(const Tally *tally);
 void series_free(Series *series);
 void series_add(Series *sum, const Series *part);
 
@@ -77,6 +71,13 @@ void series_set_unexpected(Series *series, uint64_t unexpected);
 static inline uint64_t series_all_errors(const Series *series)
 {
     return series->errors + series->unexpected;
+}
+
+/* The failed requests that a server did answer. */
+static inline uint64_t series_refusals(const Series *series)
+{
+    uint64_t unanswered = series->timeouts + series->lost_wait.total;
+    return series->errors > unanswered ? series->errors - unanswered : 0;
 }
 
 static inline Series *tally_series(const Tally *tally, size_t endpoint, OpKind kind)

@@ -1,5 +1,6 @@
 #include "stats/timeline.h"
 
+#include <assert.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -7,6 +8,8 @@
 
 /* The most that each part takes in the JSON, which must stay under 5 MB with all the rest. */
 enum { BUDGET_BYTES = 3500000, INTERVAL_BYTES = 900, SAMPLE_BYTES = 240 };
+
+#define MIN_LAST_WINDOW_NS (250 * NS_PER_MS)
 
 enum { COARSE_BITS = 7 }; /* 128 buckets for each doubling: under 0.8% */
 
@@ -186,6 +189,7 @@ static void fit_budget(Timeline *timeline)
 void timeline_record(Timeline *timeline, int64_t start_ns, int64_t duration_ns, const Tally *tally,
                      double offered)
 {
+    assert(start_ns >= 0 && duration_ns >= 0);
     Interval *interval = timeline_at(timeline, start_ns);
     interval->duration_ns += duration_ns;
     interval->offered += offered;
@@ -196,6 +200,24 @@ void timeline_record(Timeline *timeline, int64_t start_ns, int64_t duration_ns, 
         series_free(&series);
     }
     fit_budget(timeline);
+}
+
+void timeline_end_at(Timeline *timeline, int64_t duration_ns)
+{
+    if (timeline->count == 0)
+        return;
+    Interval *last = timeline->items, *end = timeline->items + timeline->count;
+    int64_t earlier_ns = 0;
+    for (; last + 1 < end && clock_later(earlier_ns + last->duration_ns, last[1].start_ns) <=
+                                 duration_ns - MIN_LAST_WINDOW_NS;
+         last++)
+        earlier_ns += last->duration_ns;
+    for (Interval *later = last + 1; later < end; later++) {
+        add_interval(last, later);
+        free_interval(later);
+    }
+    last->duration_ns = duration_ns - earlier_ns;
+    timeline->count = (size_t)(last - timeline->items) + 1;
 }
 
 void timeline_overlay(Timeline *timeline, const Timeline *other)

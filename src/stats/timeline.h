@@ -65,9 +65,15 @@ static inline int64_t timeline_width_ns(const Timeline *timeline)
 /* The interval that holds the offset, added if need be. Valid until the timeline changes. */
 Interval *timeline_at(Timeline *timeline, int64_t offset_ns);
 
-/* Adds what was counted in a stretch of about a second. */
+/* Adds what was counted in a window of about a second. */
 void timeline_record(Timeline *timeline, int64_t start_ns, int64_t duration_ns, const Tally *tally,
                      double offered);
+
+/*
+ * Makes the intervals cover just the measured time. What came later, such as the timeouts of a hung
+ * server, joins the last one, and so does a last window that is too short for a steady rate.
+ */
+void timeline_end_at(Timeline *timeline, int64_t duration_ns);
 
 /* Adds the timeline of a load that ran at the same time. Its samples' endpoints must be ours. */
 void timeline_overlay(Timeline *timeline, const Timeline *other);

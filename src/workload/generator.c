@@ -3,59 +3,78 @@
 #include <stdlib.h>
 
 #include "workload/planner.h"
-#include "workload/watch_delay.h"
+#include "workload/watch/delay.h"
 
-static inline Opcode step_opcode(const Step *step, Dialect dialect, bool inside_multi)
-{
-    switch (step->kind) {
-    case KIND_GET:
-        return OP_GET;
-    case KIND_SET:
-        return OP_SET;
-    case KIND_CREATE:
-        return OP_CREATE;
-    case KIND_REMOVE:
-        return OP_REMOVE;
-    case KIND_EXISTS:
-        return OP_EXISTS;
-    case KIND_SYNC:
-        return OP_SYNC;
-    default:
-        return dialect_list_opcode(dialect, inside_multi);
-    }
-}
-
-static inline void put_body(Planner *planner, Session *session, const Plan *plan, const Step *step,
-                            Opcode opcode)
+/* Fills all the fields that generators can give. The operation's layout picks among them. */
+ALWAYS_INLINE void put_op_as(Opcode opcode, Planner *planner, Session *session, Plan *plan,
+                             const PlannedOp *op, bool inside_multi)
 {
     Buffer *out = &session->channel.out;
-    Bytes path = plan_path(plan, step);
-    if (opcode == OP_REMOVE) {
-        request_put_versioned(out, path, ANY_VERSION);
-    } else if (opcode == OP_SET || opcode == OP_CREATE) {
-        const StringGetter *data = &step->spec->data;
-        size_t length = integer_getter_draw(data->length, &planner->random);
-        uint8_t *place = opcode == OP_SET
-                             ? request_put_set(out, path, length, ANY_VERSION)
-                             : request_put_create(out, path, length, session_acl(session),
-                                                  step->spec->create_flags);
-        string_getter_fill(data, &planner->random, place, length);
-    } else if (opcode == OP_SYNC) {
-        request_put_string(out, path);
-    } else {
-        request_put_read(out, opcode, path, step->watch);
-    }
+    if (inside_multi)
+        request_put_multi_entry(out, opcode);
+    else
+        channel_begin(&session->channel, opcode);
+    BodyLayout layout = operation_of(opcode)->request;
+    RequestBody body = {.path = plan_path(plan, op),
+                        .create_flags = op->spec->create_flags,
+                        .version = ANY_VERSION,
+                        .watch = op->watch};
+    if (layout & ARG_ACL)
+        body.acl = session_acl(session);
+    if (layout & ARG_DATA)
+        body.data.size = integer_getter_draw(op->spec->data.length, &planner->random);
+    uint8_t *data = request_put(out, opcode, &body);
+    if (layout & ARG_DATA)
+        string_getter_fill_value(&op->spec->data, &planner->random, data, body.data.size);
+    if (!inside_multi)
+        channel_end(&session->channel, &plan->request);
+}
+
+OFF_PATH static void put_other_op(Planner *planner, Session *session, Plan *plan,
+                                  const PlannedOp *op, bool inside_multi)
+{
+    Opcode opcode = dialect_substitute(session->dialect, operation_of_kind(op->kind)->opcode);
+    put_op_as(opcode, planner, session, plan, op, inside_multi);
+}
+
+/* Any kind works without a branch of its own. A branch only lets the compiler fold its layout. */
+ALWAYS_INLINE void put_op(Planner *planner, Session *session, Plan *plan, const PlannedOp *op,
+                          bool inside_multi)
+{
+#define PUT_AS(opcode) put_op_as(opcode, planner, session, plan, op, inside_multi)
+    Opcode list = dialect_list_opcode(session->dialect, inside_multi);
+    if (op->kind == KIND_GET)
+        PUT_AS(OP_GET);
+    else if (op->kind == KIND_SET)
+        PUT_AS(OP_SET);
+    else if (op->kind == KIND_LIST && list == OP_LIST)
+        PUT_AS(OP_LIST);
+    else if (op->kind == KIND_LIST && list == OP_FILTERED_LIST)
+        PUT_AS(OP_FILTERED_LIST);
+    else if (op->kind == KIND_LIST)
+        PUT_AS(OP_SIMPLE_LIST);
+    else if (op->kind == KIND_CREATE)
+        PUT_AS(OP_CREATE);
+    else if (op->kind == KIND_REMOVE)
+        PUT_AS(OP_REMOVE);
+    else if (op->kind == KIND_EXISTS)
+        PUT_AS(OP_EXISTS);
+    else if (op->kind == KIND_SYNC)
+        PUT_AS(OP_SYNC);
+    else
+        put_other_op(planner, session, plan, op, inside_multi);
+#undef PUT_AS
 }
 
 static bool goes_as_multi(const Plan *plan, Dialect dialect)
 {
-    if (plan->flight.kind != KIND_MULTI_READ)
-        return plan->flight.kind == KIND_MULTI;
+    if (plan->request.kind != KIND_MULTI_READ)
+        return plan->request.kind == KIND_MULTI;
     bool has_watch = false;
-    for (size_t i = 0; i < plan->step_count; i++) {
-        if (plan->steps[i].kind == KIND_EXISTS && !dialect_can_multi_exists(dialect))
+    for (size_t i = 0; i < plan->op_count; i++) {
+        if (plan->ops[i].kind == KIND_EXISTS && !dialect_can_multi_exists(dialect))
             return false;
-        has_watch |= plan->steps[i].watch;
+        has_watch |= plan->ops[i].watch;
     }
     return dialect_can_multi_read(dialect, has_watch);
 }
@@ -63,42 +82,35 @@ static bool goes_as_multi(const Plan *plan, Dialect dialect)
 OFF_PATH static void put_multi(Planner *planner, Session *session, Plan *plan)
 {
     Buffer *out = channel_begin(&session->channel,
-                                plan->flight.kind == KIND_MULTI ? OP_MULTI : OP_MULTI_READ);
-    for (size_t i = 0; i < plan->step_count; i++) {
-        Opcode opcode = step_opcode(&plan->steps[i], session->dialect, true);
-        request_put_multi_entry(out, opcode);
-        put_body(planner, session, plan, &plan->steps[i], opcode);
-    }
-    request_put_multi_end(out);
-    channel_end(&session->channel, &plan->flight);
+                                plan->request.kind == KIND_MULTI ? OP_MULTI : OP_MULTI_READ);
+    for (size_t i = 0; i < plan->op_count; i++)
+        put_op(planner, session, plan, &plan->ops[i], true);
+    multi_put_end(out);
+    channel_end(&session->channel, &plan->request);
 }
 
-HOT_PATH static bool issue(void *planner, Session *session, Flight *flight, Error *error)
+HOT_PATH static bool issue(void *planner, Session *session, Request *request, Error *error)
 {
-    Plan *plan = (Plan *)flight;
+    Plan *plan = (Plan *)request;
     if (!planner_next(planner, plan, error))
         return false;
     if (goes_as_multi(plan, session->dialect)) {
         put_multi(planner, session, plan);
         return true;
     }
-    flight->packets = (uint32_t)plan->step_count;
-    for (size_t i = 0; i < plan->step_count; i++) {
-        Opcode opcode = step_opcode(&plan->steps[i], session->dialect, false);
-        channel_begin(&session->channel, opcode);
-        put_body(planner, session, plan, &plan->steps[i], opcode);
-        channel_end(&session->channel, flight);
-    }
+    request->packets = (uint32_t)plan->op_count;
+    for (size_t i = 0; i < plan->op_count; i++)
+        put_op(planner, session, plan, &plan->ops[i], false);
     return true;
 }
 
-/* Returns what the server's answer to one step counts as. */
-static int32_t examine_step(Plan *plan, Step *step, int32_t error, Bytes body)
+/* Returns what the server's answer to one op counts as. */
+static int32_t examine_op(Plan *plan, PlannedOp *op, int32_t error, Bytes body)
 {
-    if (step->kind == KIND_EXISTS && error == ZNONODE)
+    if (op->kind == KIND_EXISTS && error == ZNONODE)
         return ZOK;
-    if (error == ZOK && step_awaits_name(step) &&
-        !plan_name_step(plan, step, reply_take_string(&(Cursor){.rest = body})))
+    if (error == ZOK && planned_op_awaits_name(op) &&
+        !plan_set_created_path(plan, op, reply_decode(OP_CREATE, body).path))
         return ZRUNTIMEINCONSISTENCY;
     return error;
 }
@@ -107,10 +119,10 @@ static int32_t examine_step(Plan *plan, Step *step, int32_t error, Bytes body)
 static void examine_entries(Plan *plan, Reply *reply)
 {
     Cursor cursor = {.rest = reply->body};
-    for (uint32_t i = 0; i < plan->step_count; i++) {
+    for (uint32_t i = 0; i < plan->op_count; i++) {
         MultiEntry entry;
         reply->error = reply_take_multi_entry(&cursor, &entry)
-                           ? examine_step(plan, &plan->steps[i], entry.error, entry.body)
+                           ? examine_op(plan, &plan->ops[i], entry.error, entry.body)
                            : ZRUNTIMEINCONSISTENCY;
         if (reply->error != ZOK) {
             reply->failed_entry = i;
@@ -119,37 +131,35 @@ static void examine_entries(Plan *plan, Reply *reply)
     }
 }
 
-static void examine(void *planner, const Session *session, Flight *flight, Reply *reply)
+static void examine(void *planner, const Session *session, Request *request, Reply *reply)
 {
     (void)planner;
     (void)session;
-    Plan *plan = (Plan *)flight;
+    Plan *plan = (Plan *)request;
     if (reply->opcode != OP_MULTI && reply->opcode != OP_MULTI_READ)
         reply->error =
-            examine_step(plan, &plan->steps[flight->packets_answered], reply->error, reply->body);
+            examine_op(plan, &plan->ops[request->packets_answered], reply->error, reply->body);
     else if (reply->error == ZOK || (reply->opcode == OP_MULTI_READ && reply->body.size))
         examine_entries(plan, reply);
 }
 
-static Verdict settle(void *planner, Flight *flight, Error *error)
+static RequestOutcome complete(void *planner, Request *request, Error *error)
 {
-    return planner_settle(planner, (Plan *)flight, error);
+    return planner_complete(planner, (Plan *)request, error);
 }
 
-static void describe(const Flight *flight, Buffer *out)
+static void describe(const Request *request, Buffer *out)
 {
-    const Plan *plan = (const Plan *)flight;
-    const Step *step = plan_failed_step(plan);
-    if (flight->kind != step->kind)
-        buffer_printf(out, "%s of %zu with ", op_kind_name(flight->kind), plan->step_count);
-    buffer_printf(out, "%s %.*s", op_kind_name(step->kind), BYTES_SHOWN(plan_path(plan, step)));
+    const Plan *plan = (const Plan *)request;
+    const PlannedOp *op = plan_failed_op(plan);
+    if (request->kind != op->kind)
+        buffer_printf(out, "%s of %zu with ", op_kind_name(request->kind), plan->op_count);
+    buffer_printf(out, "%s %.*s", op_kind_name(op->kind), BYTES_SHOWN(plan_path(plan, op)));
 }
 
-static void release_flight(Flight *flight)
+static void release_request(Request *request)
 {
-    Plan *plan = (Plan *)flight;
-    free(plan->steps);
-    buffer_free(&plan->paths);
+    plan_free((Plan *)request);
 }
 
 RequestSource generator_open(Workload *workload)
@@ -158,13 +168,14 @@ RequestSource generator_open(Workload *workload)
     for (size_t i = 0; i < workload->worker_count; i++)
         planners[i] = planner_create(workload, i);
     return (RequestSource){.self = workload,
-                           .flight_bytes = sizeof(Plan),
+                           .record_bytes = sizeof(Plan),
                            .workers = planners,
                            .watch_timer = watch_delay_create(workload),
-                           .release_flight = release_flight,
+                           .sets_watches = request_mix_sets_watches(&workload->requests),
+                           .release_request = release_request,
                            .issue = issue,
                            .examine = examine,
-                           .settle = settle,
+                           .complete = complete,
                            .describe = describe};
 }
 

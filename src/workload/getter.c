@@ -5,12 +5,14 @@
 IntegerGetter integer_getter_read(ConfigNode *node, uint32_t fallback, uint32_t min, uint32_t max)
 {
     if (!node || !node->first_child) {
-        uint32_t value = (uint32_t)config_unsigned(node, fallback, min, max);
+        uint32_t value = (uint32_t)config_whole(node, QUANTITY_BYTES, fallback, min, max);
         return (IntegerGetter){value, value};
     }
     IntegerGetter getter;
-    getter.min = (uint32_t)config_unsigned(config_required(node, "min_value"), min, min, max);
-    getter.max = (uint32_t)config_unsigned(config_required(node, "max_value"), max, min, max);
+    getter.min =
+        (uint32_t)config_whole(config_required(node, "min_value"), QUANTITY_BYTES, min, min, max);
+    getter.max =
+        (uint32_t)config_whole(config_required(node, "max_value"), QUANTITY_BYTES, max, min, max);
     if (getter.min > getter.max) {
         config_reject(node, "Range is invalid for key '%s': min_value %u is above max_value %u",
                       node->name, getter.min, getter.max);

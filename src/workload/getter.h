@@ -38,3 +38,13 @@ static inline void string_getter_fill(const StringGetter *getter, Random *random
     else
         random_text(random, out, length);
 }
+
+/* The same for a request's value. The setup keeps to the other, so that a seed keeps its tree. */
+static inline void string_getter_fill_value(const StringGetter *getter, Random *random,
+                                            uint8_t *out, size_t length)
+{
+    if (getter->constant)
+        memcpy(out, getter->constant, length);
+    else
+        random_bulk_text(random, out, length);
+}

@@ -28,7 +28,7 @@ static uint64_t shuffle(uint64_t number, uint64_t count, unsigned bits, uint64_t
     uint64_t mask = (UINT64_C(1) << bits) - 1;
     do {
         for (unsigned round = 0; round < 3; round++) {
-            number = (number + (key >> 20 * round)) * UINT64_C(0x9e3779b97f4a7c15) & mask;
+            number = (number + (key >> 20 * round)) * GOLDEN_STEP & mask;
             number ^= number >> bits / 2;
         }
     } while (number >= count);

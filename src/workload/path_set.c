@@ -50,7 +50,7 @@ void path_sets_free(PathSets *sets)
 
 /* ---- Reading `path` ---- */
 
-static const char *read_absolute_path(ConfigNode *node)
+static const char *read_absolute_path(const PathSets *sets, ConfigNode *node)
 {
     Bytes path = bytes_of(config_string(node, ""));
     const char *fault =
@@ -61,7 +61,14 @@ static const char *read_absolute_path(ConfigNode *node)
         return "/";
     }
     path.size -= path.size > 1 && path.data[path.size - 1] == '/';
-    return arena_copy(&node->config->arena, path);
+    Buffer whole = {0};
+    if (sets->private_root)
+        buffer_append(&whole, bytes_of(sets->private_root));
+    if (path.size > 1 || !sets->private_root)
+        buffer_append(&whole, path);
+    const char *kept = arena_copy(&node->config->arena, buffer_bytes(&whole));
+    buffer_free(&whole);
+    return kept;
 }
 
 static void add_source(Buffer *sources, PathSet *set, const ConfigNode *reader)
@@ -75,9 +82,10 @@ static void read_named_sources(PathSets *sets, ConfigNode *path, Buffer *sources
 {
     size_t size_before = sources->size;
     CONFIG_EACH_NAMED (parent, path, "children_of")
-        add_source(sources,
-                   path_sets_named(sets, path->config, SET_CHILDREN, read_absolute_path(parent)),
-                   parent);
+        add_source(
+            sources,
+            path_sets_named(sets, path->config, SET_CHILDREN, read_absolute_path(sets, parent)),
+            parent);
     CONFIG_EACH_NAMED (tag, path, "tagged")
         add_source(sources, path_sets_read_tag(sets, tag), tag);
     if (sources->size == size_before)
@@ -87,7 +95,7 @@ static void read_named_sources(PathSets *sets, ConfigNode *path, Buffer *sources
 
 static Zipf read_zipf(ConfigNode *node)
 {
-    double exponent = config_real(node, 0);
+    double exponent = config_real(node, QUANTITY_FACTOR, 0);
     if (exponent < 0)
         config_reject(node, "zipf is an exponent and must be >= 0, got %g", exponent);
     return exponent > 0 ? zipf_of(exponent) : (Zipf){0};
@@ -106,7 +114,7 @@ PathGetter path_getter_read(PathSets *sets, ConfigNode *request, const char *fal
             literals = path_sets_add(sets, request->config, SET_LITERAL);
             add_source(&sources, literals, path);
         }
-        path_list_add(&literals->paths, bytes_of(read_absolute_path(path)));
+        path_list_add(&literals->paths, bytes_of(read_absolute_path(sets, path)));
     }
     if (sources.size == 0 && fallback) {
         literals = path_sets_add(sets, request->config, SET_LITERAL);
@@ -147,7 +155,7 @@ static void reject_unknown_tag(const PathSets *sets, const PathSet *unknown)
 {
     Spelling spelling = {.typed = unknown->name};
     for (const PathSet *set = sets->by_tag; set; set = set->hh.next)
-        if (set->in_setup || set->is_fed)
+        if (set->in_setup || set->gains_paths)
             spelling_consider(&spelling, set->name);
     if (spelling.nearest)
         config_reject(unknown->reader, "unknown tag '%.60s'; did you mean '%s'?", unknown->name,
@@ -157,16 +165,23 @@ static void reject_unknown_tag(const PathSets *sets, const PathSet *unknown)
                       unknown->name);
 }
 
+void path_sets_make_dynamic_if_needed(PathSets *sets, PathSet *set)
+{
+    /* A set that nobody draws from keeps no paths, so memory stays flat. */
+    if (set->is_dynamic || !set->gains_paths || !(set->reader || set->loses_paths))
+        return;
+    set->is_dynamic = true;
+    set->may_vanish = true; /* if only on a follower that has not yet seen the create */
+    set->share_index = sets->dynamic_count++;
+}
+
 void path_sets_link(PathSets *sets)
 {
     for (PathSet *set = sets->all; set; set = set->next) {
-        if (set->kind == SET_TAGGED && set->reader && !set->in_setup && !set->is_fed &&
+        if (set->kind == SET_TAGGED && set->reader && !set->in_setup && !set->gains_paths &&
             !set->reader->config->failed)
             reject_unknown_tag(sets, set);
-        /* A set that nobody draws from keeps no paths, so memory stays flat. */
-        set->is_dynamic = set->is_fed && (set->reader || set->is_drained);
-        if (set->is_dynamic)
-            set->share_index = sets->dynamic_count++;
+        path_sets_make_dynamic_if_needed(sets, set);
     }
 }
 
@@ -178,12 +193,10 @@ static bool holds_any(const PathSet *sorted, const PathSet *other)
     return false;
 }
 
-/* A dynamic set's paths can also be missing on a follower that has not yet seen their create. */
 static void mark_vanishing(PathSets *sets)
 {
     for (PathSet *drained = sets->all; drained; drained = drained->next) {
-        drained->may_vanish |= drained->is_dynamic;
-        if (!drained->is_drained || drained->is_foreign || drained->paths.count == 0)
+        if (!drained->loses_paths || drained->is_foreign || drained->paths.count == 0)
             continue;
         path_list_sort(&drained->paths);
         for (PathSet *set = sets->all; set; set = set->next)
@@ -191,11 +204,11 @@ static void mark_vanishing(PathSets *sets)
     }
 }
 
-static void drop_shard_nodes(PathList *paths)
+static void drop_coordinating_nodes(PathList *paths)
 {
     size_t count = paths->count;
     for (size_t left = count; left; left--)
-        if (bytes_start_with(path_list_get(paths, left - 1), bytes_of(SHARD_NODE_PREFIX)))
+        if (path_coordinates_runs(path_list_get(paths, left - 1)))
             path_list_remove(paths, left - 1);
     if (paths->count < count)
         path_list_sort(paths);
@@ -207,7 +220,7 @@ bool path_sets_resolve(PathSets *sets, Session *session, Error *error)
         if (!subtree_list_children(session, bytes_of(set->name), &set->paths, error))
             return set->reader ? error_prefix(error, "%s", config_location(set->reader)) : false;
         if (strcmp(set->name, "/") == 0)
-            drop_shard_nodes(&set->paths);
+            drop_coordinating_nodes(&set->paths);
     }
     mark_vanishing(sets);
     return true;

@@ -24,8 +24,8 @@ typedef struct PathSet {
     PathList paths;
     bool in_setup;                    /* a setup node has this tag */
     bool has_random_names;            /* and its path depends on the seed */
-    bool is_fed;                      /* a `create` adds to it */
-    bool is_drained;                  /* a `create` removes from it */
+    bool gains_paths;                 /* a `create` adds to it */
+    bool loses_paths;                 /* a `create` removes from it */
     bool has_ephemerals;              /* a `create` adds ephemeral nodes to it */
     bool is_foreign;                  /* its starting paths lie outside the setup roots */
     const ConfigNode *keep_count_key; /* NULL if no `create` keeps its count */
@@ -42,6 +42,7 @@ typedef struct {
     PathSet *all;
     PathSet *by_parent, *by_tag;
     size_t dynamic_count;
+    const char *private_root; /* if not NULL, the paths of the config lie below it */
 } PathSets;
 
 /* All sources of one request together. Ranks run through the sets in this order. */
@@ -65,6 +66,9 @@ void path_getter_describe(const PathGetter *getter, Buffer *out);
 
 /* After all reading: checks the tags and decides which sets are dynamic. */
 void path_sets_link(PathSets *sets);
+
+/* Makes the set dynamic if a `create` feeds it and it is used. No planner may exist yet. */
+void path_sets_make_dynamic_if_needed(PathSets *sets, PathSet *set);
 
 /* After the setup: lists the children_of sets. */
 bool path_sets_resolve(PathSets *sets, Session *session, Error *error);

@@ -28,11 +28,11 @@ Planner *planner_create(Workload *workload, size_t worker_index)
     /* Names and starting paths are dealt out to the workers of all shards. */
     size_t place = worker_index * workload->shard.count + workload->shard.index;
     size_t places = workers * workload->shard.count;
-    Planner *planner = memory_isolated(1, sizeof *planner);
+    Planner *planner =
+        memory_isolated(1, sizeof *planner + workload->sets.dynamic_count * sizeof(Share));
     *planner = (Planner){.random = random_stream(shard_seed(workload->shard, workload->seed),
                                                  STREAM_REQUESTS, worker_index),
                          .workload = workload,
-                         .shares = memory_isolated(workload->sets.dynamic_count, sizeof(Share)),
                          .names = {.key = random_stream(workload->seed, STREAM_NAMES, 0).state,
                                    .offset = place,
                                    .stride = places}};
@@ -54,11 +54,10 @@ void planner_destroy(Planner *planner)
 {
     for (size_t i = 0; i < planner->workload->sets.dynamic_count; i++)
         path_list_free(&planner->shares[i].paths);
-    free(planner->shares);
     free(planner);
 }
 
-static Share *share_of_created(const Planner *planner, const RequestSpec *spec)
+static Share *share_of_created(Planner *planner, const RequestSpec *spec)
 {
     return spec->created && spec->created->is_dynamic ? &planner->shares[spec->created->share_index]
                                                       : NULL;
@@ -96,20 +95,38 @@ static inline Drawn draw_path(const Draft *draft, const PathGetter *getter, bool
     return (Drawn){0};
 }
 
-static inline void add_step(Plan *plan, Step step)
+OFF_PATH static void grow_ops(Plan *plan)
 {
-    if (plan->step_count == plan->step_capacity)
-        plan->steps =
-            memory_grow(plan->steps, &plan->step_capacity, plan->step_count + 1, sizeof step);
-    plan->steps[plan->step_count++] = step;
+    if (!plan->ops) {
+        plan->ops = &plan->only_op;
+        plan->op_capacity = 1;
+        return;
+    }
+    PlannedOp first = plan->ops[0], *allocated = plan->ops == &plan->only_op ? NULL : plan->ops;
+    plan->ops = memory_grow(allocated, &plan->op_capacity, plan->op_count + 1, sizeof first);
+    plan->ops[0] = first;
+}
+
+void plan_free(Plan *plan)
+{
+    if (plan->ops != &plan->only_op)
+        free(plan->ops);
+    buffer_free(&plan->paths);
+}
+
+static inline void add_op(Plan *plan, PlannedOp op)
+{
+    if (plan->op_count == plan->op_capacity)
+        grow_ops(plan);
+    plan->ops[plan->op_count++] = op;
 }
 
 /* For a path that is not fixed: it stands in the plan's `paths` from `offset` to the end. */
-static void add_step_with_own_path(Plan *plan, Step step, size_t offset)
+static void add_op_with_own_path(Plan *plan, PlannedOp op, size_t offset)
 {
-    step.path_offset = (uint32_t)offset;
-    step.path_bytes = (uint32_t)(plan->paths.size - offset);
-    add_step(plan, step);
+    op.path_offset = (uint32_t)offset;
+    op.path_bytes = (uint32_t)(plan->paths.size - offset);
+    add_op(plan, op);
 }
 
 /* Creates in flight count as present, or a deep pipeline would overshoot. One path always stays. */
@@ -132,8 +149,8 @@ static void plan_remove(Draft *draft, const RequestSpec *spec, Share *share)
     size_t offset = draft->plan->paths.size;
     buffer_append(&draft->plan->paths, path_list_get(&share->paths, index));
     path_list_remove(&share->paths, index);
-    add_step_with_own_path(draft->plan,
-                           (Step){.spec = spec, .kind = KIND_REMOVE, .may_vanish = true}, offset);
+    add_op_with_own_path(
+        draft->plan, (PlannedOp){.spec = spec, .kind = KIND_REMOVE, .may_vanish = true}, offset);
 }
 
 /* Appends a name to the path that starts at `offset`. False if that path is known to be taken. */
@@ -169,10 +186,10 @@ OFF_PATH HOT_PATH static Planning plan_create(Draft *draft, const RequestSpec *s
         if (!parent.set)
             return NO_PATH;
         path_append_parent(paths, parent.path);
-        Step step = {.spec = spec, .kind = KIND_CREATE, .may_vanish = parent.set->may_vanish};
-        if (append_name(draft->planner, spec, paths, offset, &step.has_fresh_name)) {
-            add_step_with_own_path(draft->plan, step, offset);
-            draft->plan->flight.wants_replies |= step_awaits_name(&step);
+        PlannedOp op = {.spec = spec, .kind = KIND_CREATE, .may_vanish = parent.set->may_vanish};
+        if (append_name(draft->planner, spec, paths, offset, &op.has_fresh_name)) {
+            add_op_with_own_path(draft->plan, op, offset);
+            draft->plan->request.wants_replies |= planned_op_awaits_name(&op);
             if (share)
                 share->creating++;
             return PLANNED;
@@ -189,25 +206,25 @@ static inline Planning plan_access(Draft *draft, const RequestSpec *spec, bool m
     if (!drawn.set)
         return NO_PATH;
     Bytes path = drawn.path;
-    Step step = {.spec = spec,
-                 .kind = spec->kind,
-                 .watch = random_chance(&draft->planner->random, spec->watch_probability),
-                 .may_vanish = drawn.set->may_vanish};
+    PlannedOp op = {.spec = spec,
+                    .kind = spec->kind,
+                    .watch = random_chance(&draft->planner->random, spec->watch_probability),
+                    .may_vanish = drawn.set->may_vanish};
     if (drawn.set->is_dynamic) {
-        step.share_position = (uint32_t)drawn.position;
+        op.share_position = (uint32_t)drawn.position;
         buffer_append(&draft->plan->paths, path);
-        add_step_with_own_path(draft->plan, step, draft->plan->paths.size - path.size);
+        add_op_with_own_path(draft->plan, op, draft->plan->paths.size - path.size);
     } else {
-        step.fixed_path = path.data;
-        step.path_bytes = (uint32_t)path.size;
-        add_step(draft->plan, step);
+        op.fixed_path = path.data;
+        op.path_bytes = (uint32_t)path.size;
+        add_op(draft->plan, op);
     }
     return PLANNED;
 }
 
 OFF_PATH static Planning plan_special_access(Draft *draft, const RequestSpec *spec)
 {
-    draft->plan->flight.wants_replies |= spec->kind == KIND_EXISTS;
+    draft->plan->request.wants_replies |= spec->kind == KIND_EXISTS;
     return plan_access(draft, spec, true);
 }
 
@@ -248,7 +265,7 @@ OFF_PATH static Planning plan_multi(Draft *draft, const RequestSpec *spec)
                       : plan_entry(draft, &spec->parts.entries[i])) == NO_NAME)
             return NO_NAME;
     }
-    return draft->plan->step_count ? PLANNED : NO_PATH;
+    return draft->plan->op_count ? PLANNED : NO_PATH;
 }
 
 static bool fail_for_names(const RequestSpec *spec, unsigned attempts, const char *advice,
@@ -261,7 +278,7 @@ static bool fail_for_names(const RequestSpec *spec, unsigned attempts, const cha
 
 bool planner_next(Planner *planner, Plan *plan, Error *error)
 {
-    plan->step_count = plan->paths.size = 0;
+    plan->op_count = plan->paths.size = 0;
     Draft draft = {.planner = planner, .plan = plan};
     const RequestSpec *chosen = NULL;
     Planning planning;
@@ -274,66 +291,67 @@ bool planner_next(Planner *planner, Plan *plan, Error *error)
         return error_set(
             error, "PathGetter has no paths after initialization: every request draws from a "
                    "set that only those requests could fill; add a setup node or an explicit path");
-    plan->flight.kind = request_spec_is_multi(chosen) ? chosen->kind : plan->steps[0].kind;
+    plan->request.kind = request_spec_is_multi(chosen) ? chosen->kind : plan->ops[0].kind;
     return true;
 }
 
 /* ---- Learning from results ---- */
 
 /* The path may be removed later, so a server must not be able to name just any node. */
-bool plan_name_step(Plan *plan, Step *step, Bytes created)
+bool plan_set_created_path(Plan *plan, PlannedOp *op, Bytes created)
 {
-    if (!bytes_start_with(created, plan_path(plan, step)))
+    if (!bytes_start_with(created, plan_path(plan, op)))
         return false;
-    Bytes counter = bytes_after(created, step->path_bytes);
+    Bytes counter = bytes_after(created, op->path_bytes);
     if (counter.size > MAX_SEQUENCE_BYTES || memchr(counter.data, '/', counter.size))
         return false;
-    step->path_offset = (uint32_t)plan->paths.size;
-    step->path_bytes = (uint32_t)created.size;
+    op->path_offset = (uint32_t)plan->paths.size;
+    op->path_bytes = (uint32_t)created.size;
     buffer_append(&plan->paths, created);
     return true;
 }
 
 /* A write of unknown outcome leaves its path out of the share and its name taken. */
-static void settle_create(Planner *planner, const Step *step, Bytes path, const Flight *flight,
-                          bool is_culprit)
+static void complete_create(Planner *planner, const PlannedOp *op, Bytes path,
+                            const Request *request, bool is_culprit)
 {
-    int32_t error = flight->error;
-    Share *share = share_of_created(planner, step->spec);
+    int32_t error = request->error;
+    Workload *workload = planner->workload;
+    Share *share = share_of_created(planner, op->spec);
     if (share)
         share->creating--;
     if (error == ZOK) {
-        if (atomic_load_explicit(&planner->workload->collisions_in_a_row, memory_order_relaxed))
-            planner->workload->collisions_in_a_row = 0;
+        if (atomic_load_explicit(&workload->collisions_in_a_row, memory_order_relaxed))
+            workload->collisions_in_a_row = 0;
         if (share) {
             path_list_add(&share->paths, path);
-            share->fed_zxid = integer_max(share->fed_zxid, flight->zxid);
+            share->fed_zxid = integer_max(share->fed_zxid, request->zxid);
         }
     } else if (error == ZNODEEXISTS && is_culprit) {
-        planner->workload->collisions_in_a_row++;
+        workload->collisions_in_a_row++;
     } else if (!error_code_is_session_fault(error) &&
-               !(step->spec->create_flags & CREATE_SEQUENTIAL)) {
-        short_names_release(&planner->workload->short_names, path);
+               !(op->spec->create_flags & CREATE_SEQUENTIAL)) {
+        short_names_release(&workload->short_names, path);
     }
 }
 
-static void settle_remove(Planner *planner, const Step *step, Bytes path, int32_t error,
-                          bool is_culprit)
+static void complete_remove(Planner *planner, const PlannedOp *op, Bytes path, int32_t error,
+                            bool is_culprit)
 {
     if (error == ZOK || (error == ZNONODE && is_culprit))
         short_names_release(&planner->workload->short_names, path);
     else if (!error_code_is_session_fault(error)) /* refused or rolled back, so still there */
-        path_list_add(&share_of_created(planner, step->spec)->paths, path);
+        path_list_add(&share_of_created(planner, op->spec)->paths, path);
 }
 
 /*
  * Ephemeral nodes go some time after their session was lost. Left in the share, they would turn
  * ever more requests into cheap misses. A server that has not reached the create proves nothing.
  */
-OFF_PATH static void forget_expired(Planner *planner, const Step *step, Bytes path, int64_t zxid)
+OFF_PATH static void forget_expired(Planner *planner, const PlannedOp *op, Bytes path, int64_t zxid)
 {
-    const PathGetter *getter = &step->spec->paths;
-    size_t position = step->share_position;
+    const PathGetter *getter = &op->spec->paths;
+    size_t position = op->share_position;
     for (size_t i = 0; i < getter->count; i++) {
         if (!getter->sets[i]->has_ephemerals)
             continue;
@@ -347,43 +365,43 @@ OFF_PATH static void forget_expired(Planner *planner, const Step *step, Bytes pa
     }
 }
 
-static bool is_own_race(const Step *step, int32_t error)
+static bool is_own_race(const PlannedOp *op, int32_t error)
 {
     switch (error) {
     case ZNONODE:
-        return step->may_vanish;
+        return op->may_vanish;
     case ZNODEEXISTS:
-        return step->kind == KIND_CREATE;
+        return op->kind == KIND_CREATE;
     case ZNOTEMPTY: /* others can draw parents from any set but a private one */
-        return step->kind == KIND_REMOVE && step->spec->created->kind != SET_PRIVATE;
+        return op->kind == KIND_REMOVE && op->spec->created->kind != SET_PRIVATE;
     default:
         return false;
     }
 }
 
-Verdict planner_settle(Planner *planner, const Plan *plan, Error *error)
+RequestOutcome planner_complete(Planner *planner, const Plan *plan, Error *error)
 {
-    int32_t code = plan->flight.error;
+    int32_t code = plan->request.error;
     if (code == ZOK && plan->paths.size == 0)
-        return VERDICT_SUCCESS;
-    const Step *culprit = plan_failed_step(plan);
-    for (const Step *step = plan->steps; step < plan->steps + plan->step_count; step++) {
-        if (step->kind == KIND_CREATE)
-            settle_create(planner, step, plan_path(plan, step), &plan->flight, step == culprit);
-        else if (step->kind == KIND_REMOVE)
-            settle_remove(planner, step, plan_path(plan, step), code, step == culprit);
+        return REQUEST_SUCCEEDED;
+    const PlannedOp *culprit = plan_failed_op(plan);
+    for (const PlannedOp *op = plan->ops; op < plan->ops + plan->op_count; op++) {
+        if (op->kind == KIND_CREATE)
+            complete_create(planner, op, plan_path(plan, op), &plan->request, op == culprit);
+        else if (op->kind == KIND_REMOVE)
+            complete_remove(planner, op, plan_path(plan, op), code, op == culprit);
     }
     if (code == ZOK)
-        return VERDICT_SUCCESS;
+        return REQUEST_SUCCEEDED;
     if (code == ZNONODE && culprit->kind != KIND_CREATE && culprit->kind != KIND_REMOVE)
-        forget_expired(planner, culprit, plan_path(plan, culprit), plan->flight.zxid);
+        forget_expired(planner, culprit, plan_path(plan, culprit), plan->request.zxid);
     unsigned patience = culprit->has_fresh_name ? MAX_FRESH_COLLISIONS_IN_A_ROW : MAX_NAME_ATTEMPTS;
     if (code == ZNODEEXISTS && planner->workload->collisions_in_a_row >= patience) {
         fail_for_names(culprit->spec, patience,
                        "the nodes exist already; raise name_length, or change the seed if an "
                        "earlier run left them",
                        error);
-        return VERDICT_GIVE_UP;
+        return REQUEST_FATAL;
     }
-    return is_own_race(culprit, code) ? VERDICT_IGNORED : VERDICT_ERROR;
+    return is_own_race(culprit, code) ? REQUEST_IGNORED : REQUEST_FAILED;
 }

@@ -17,15 +17,18 @@ typedef struct {
     bool watch;
     bool has_fresh_name; /* a create whose name this run has never used */
     bool may_vanish;     /* its path, or a create's parent */
-} Step;
+} PlannedOp;
 
 /* Reused from request to request, so that it allocates only while it grows. */
 typedef struct {
-    Flight flight;
-    Step *steps;
-    size_t step_count, step_capacity;
+    Request request;
+    PlannedOp *ops; /* `only_op`, until it needs room for more; so a plan must not move */
+    size_t op_count, op_capacity;
     Buffer paths;
+    PlannedOp only_op;
 } Plan;
+
+void plan_free(Plan *plan);
 
 /* A worker's part of a dynamic set. */
 typedef struct {
@@ -39,40 +42,39 @@ typedef struct {
 typedef struct {
     Random random;
     Workload *workload;
-    Share *shares;
     NameSequence names;
+    Share shares[]; /* one for each dynamic set */
 } Planner;
 
 /* The workload's paths must be resolved. */
 Planner *planner_create(Workload *workload, size_t worker_index);
 void planner_destroy(Planner *planner);
 
-/* Fills the plan's steps, and its flight's `kind` and `wants_replies`. */
+/* Fills the plan's ops, and its request's `kind` and `wants_replies`. */
 bool planner_next(Planner *planner, Plan *plan, Error *error);
 
-/* Takes the result in the plan's flight. */
-Verdict planner_settle(Planner *planner, const Plan *plan, Error *error);
+/* Takes the result in the plan's request. */
+RequestOutcome planner_complete(Planner *planner, const Plan *plan, Error *error);
 
-static inline Bytes plan_path(const Plan *plan, const Step *step)
+static inline Bytes plan_path(const Plan *plan, const PlannedOp *op)
 {
-    return (Bytes){step->fixed_path ? step->fixed_path : plan->paths.data + step->path_offset,
-                   step->path_bytes};
+    return (Bytes){op->fixed_path ? op->fixed_path : plan->paths.data + op->path_offset,
+                   op->path_bytes};
 }
 
-/* Gives a sequential create the path that the server made. False if it cannot be that step's. */
-bool plan_name_step(Plan *plan, Step *step, Bytes created);
+/* Gives a sequential create the path that the server made. False if it cannot be that op's. */
+bool plan_set_created_path(Plan *plan, PlannedOp *op, Bytes created);
 
-/* Whether the step's path must be taken from the reply, because its node will be used again. */
-static inline bool step_awaits_name(const Step *step)
+/* Whether the op's path must be taken from the reply, because its node will be used again. */
+static inline bool planned_op_awaits_name(const PlannedOp *op)
 {
-    const RequestSpec *spec = step->spec;
-    return step->kind == KIND_CREATE && spec->create_flags & CREATE_SEQUENTIAL && spec->created &&
+    const RequestSpec *spec = op->spec;
+    return op->kind == KIND_CREATE && spec->create_flags & CREATE_SEQUENTIAL && spec->created &&
            spec->created->is_dynamic;
 }
 
-/* The step to blame for the flight's error. */
-static inline const Step *plan_failed_step(const Plan *plan)
+/* The op to blame for the request's error. */
+static inline const PlannedOp *plan_failed_op(const Plan *plan)
 {
-    return &plan->steps[plan->flight.failed_entry < plan->step_count ? plan->flight.failed_entry
-                                                                     : 0];
+    return &plan->ops[plan->request.failed_entry < plan->op_count ? plan->request.failed_entry : 0];
 }

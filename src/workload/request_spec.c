@@ -5,15 +5,43 @@
 
 #include "base/text.h"
 #include "config/lookup.h"
+#include "config/secret.h"
+#include "workload/entry_name.h"
 
-enum { DEFAULT_NAME_LENGTH = 5, MAX_DESCRIBED_ENTRIES = 40, ENTRY_OVERHEAD_BYTES = 64 };
+enum { MAX_DESCRIBED_ENTRIES = 40, ENTRY_OVERHEAD_BYTES = 64 };
 
-static const struct {
-    const char *key;
+enum { DEFAULT_WEIGHT = 1, DEFAULT_NAME_LENGTH = 5 };
+#define DEFAULT_SYNC_PATH "/"
+
+const ConfigDefault REQUEST_DEFAULTS[] = {{"weight", .number = DEFAULT_WEIGHT},
+                                          {"name_length", .number = DEFAULT_NAME_LENGTH},
+                                          {"ephemeral", .number = false},
+                                          {"sequential", .number = false},
+                                          {"zipf", .number = 0},
+                                          {"watch_probability", .number = 0},
+                                          {"remove_factor", .number = 0},
+                                          {"sync.path", .text = DEFAULT_SYNC_PATH},
+                                          {0}};
+
+typedef struct {
+    const char *key; /* an entry's key starts with it */
     OpKind kind;
-} GENERATORS[] = {
-    {"create", KIND_CREATE}, {"set", KIND_SET},   {"get", KIND_GET},     {"list", KIND_LIST},
-    {"exists", KIND_EXISTS}, {"sync", KIND_SYNC}, {"multi", KIND_MULTI},
+    /* Reads the settings that only this kind has. May be NULL. */
+    void (*read)(RequestSpec *spec, ConfigNode *node, PathSets *sets);
+} Generator;
+
+static void read_create(RequestSpec *spec, ConfigNode *node, PathSets *sets);
+static void read_set(RequestSpec *spec, ConfigNode *node, PathSets *sets);
+static void read_multi(RequestSpec *spec, ConfigNode *node, PathSets *sets);
+
+static const Generator GENERATORS[] = {
+    {"create", KIND_CREATE, read_create},
+    {"set", KIND_SET, read_set},
+    {"get", KIND_GET, NULL},
+    {"list", KIND_LIST, NULL},
+    {"exists", KIND_EXISTS, NULL},
+    {"sync", KIND_SYNC, NULL},
+    {"multi", KIND_MULTI, read_multi},
 };
 
 static bool is_read(OpKind kind)
@@ -21,12 +49,38 @@ static bool is_read(OpKind kind)
     return READ_KINDS >> kind & 1;
 }
 
+static bool can_watch(OpKind kind)
+{
+    return operation_of_kind(kind)->request & ARG_WATCH;
+}
+
+static bool fits_in_multi(OpKind kind)
+{
+    return operation_of_kind(kind)->multi != 0;
+}
+
+/* For messages, such as "get, list and exists". It belongs to the config. NULL accepts all. */
+static const char *list_keys(Config *config, bool (*accepts)(OpKind), const char *conjunction)
+{
+    const char *keys[COUNT_OF(GENERATORS)];
+    size_t count = 0;
+    for (size_t i = 0; i < COUNT_OF(GENERATORS); i++)
+        if (!accepts || accepts(GENERATORS[i].kind))
+            keys[count++] = GENERATORS[i].key;
+    Buffer text = {0};
+    for (size_t i = 0; i < count; i++)
+        buffer_printf(&text, "%s%s", i == 0 ? "" : i + 1 < count ? ", " : conjunction, keys[i]);
+    const char *kept = arena_copy(&config->arena, buffer_bytes(&text));
+    buffer_free(&text);
+    return kept;
+}
+
 /* ---- One entry ---- */
 
 static double read_probability(ConfigNode *request, const char *key)
 {
     ConfigNode *node = config_child(request, key);
-    double value = config_real(node, 0);
+    double value = config_real(node, QUANTITY_FACTOR, 0);
     if (value < 0 || value > 1)
         config_reject(node, "%s must be in [0.0, 1.0], got %g", key, value);
     return value;
@@ -35,15 +89,20 @@ static double read_probability(ConfigNode *request, const char *key)
 static uint64_t read_weight(ConfigNode *request)
 {
     ConfigNode *node = config_child(request, "weight");
-    if (config_real(node, 1) < 1)
+    if (config_real(node, QUANTITY_COUNT, DEFAULT_WEIGHT) < 1)
         config_reject(node, "Generator weight must be >= 1, got %s", config_string(node, ""));
-    return config_unsigned(node, 1, 1, UINT32_MAX);
+    return config_unsigned(node, DEFAULT_WEIGHT, 1, UINT32_MAX);
+}
+
+static bool has_one_literal_path(const PathGetter *getter)
+{
+    return getter->count == 1 && getter->sets[0]->kind == SET_LITERAL &&
+           getter->sets[0]->paths.count == 1;
 }
 
 static const char *only_literal_path(const PathGetter *getter, Config *config)
 {
-    if (getter->count != 1 || getter->sets[0]->kind != SET_LITERAL ||
-        getter->sets[0]->paths.count != 1)
+    if (!has_one_literal_path(getter))
         return NULL;
     return arena_copy(&config->arena, path_list_get(&getter->sets[0]->paths, 0));
 }
@@ -65,6 +124,13 @@ static void read_keep_count(RequestSpec *spec, ConfigNode *key, PathSets *sets)
     spec->created->keep_count = is_auto ? 0 : config_unsigned(key, 1, 1, UINT32_MAX);
 }
 
+static void mark_created_set(const RequestSpec *spec)
+{
+    spec->created->gains_paths = true;
+    spec->created->has_ephemerals |= spec->create_flags & CREATE_EPHEMERAL;
+    spec->created->loses_paths |= spec->keeps_count || spec->remove_factor > 0;
+}
+
 static void read_create(RequestSpec *spec, ConfigNode *node, PathSets *sets)
 {
     spec->name_length = integer_getter_read(config_child(node, "name_length"), DEFAULT_NAME_LENGTH,
@@ -84,11 +150,14 @@ static void read_create(RequestSpec *spec, ConfigNode *node, PathSets *sets)
         read_keep_count(spec, keep_count, sets);
     else if (spec->remove_factor > 0 && !spec->created)
         spec->created = path_sets_add(sets, node->config, SET_PRIVATE);
-    if (spec->created) {
-        spec->created->is_fed = true;
-        spec->created->has_ephemerals |= spec->create_flags & CREATE_EPHEMERAL;
-        spec->created->is_drained |= spec->keeps_count || spec->remove_factor > 0;
-    }
+    if (spec->created)
+        mark_created_set(spec);
+}
+
+static void read_set(RequestSpec *spec, ConfigNode *node, PathSets *sets)
+{
+    (void)sets;
+    spec->data = string_getter_read(config_required(node, "data"), 0, MAX_VALUE_BYTES);
 }
 
 static void read_entries(Buffer *entries, ConfigNode *holder, PathSets *sets, bool inside_multi);
@@ -101,7 +170,9 @@ static void read_multi(RequestSpec *spec, ConfigNode *node, PathSets *sets)
     read_entries(&entries, node, sets, true);
     spec->parts = finish_mix(&entries, node->config);
     if (spec->parts.count == 0) {
-        config_reject(node, "a multi needs at least one of create, set, get, list and exists");
+        ConfigNode key = config_key_alone(node);
+        config_reject(&key, "a multi needs at least one of %s",
+                      list_keys(node->config, fits_in_multi, " and "));
         return;
     }
     bool reads = is_read(spec->parts.entries[0].kind);
@@ -123,25 +194,27 @@ static uint64_t max_bytes(const RequestSpec *spec)
     return spec->size.max ? spec->size.max * request_mix_max_bytes(&spec->parts) : one_of_each;
 }
 
-static RequestSpec read_entry(ConfigNode *node, OpKind kind, PathSets *sets)
+static RequestSpec read_entry(ConfigNode *node, const Generator *generator, PathSets *sets)
 {
+    OpKind kind = generator->kind;
+    /* Any other write would pass the guard unseen, until footprint.c describes it. */
+    assert(is_read(kind) || kind == KIND_CREATE || kind == KIND_SET || kind == KIND_SYNC ||
+           kind == KIND_MULTI);
     config_expect_section(node);
     RequestSpec spec = {.kind = kind, .weight = read_weight(node), .source = node};
     ConfigNode *watch = config_child(node, "watch_probability");
-    if (watch && !is_read(kind))
-        config_reject(watch,
-                      "watch_probability is only for get, list and exists; move or remove it");
+    if (watch && !can_watch(kind)) {
+        ConfigNode key = config_key_alone(watch);
+        config_reject(&key, "watch_probability is only for %s; move or remove it",
+                      list_keys(node->config, can_watch, " and "));
+    }
     spec.watch_probability = read_probability(node, "watch_probability");
-    if (kind == KIND_MULTI)
-        read_multi(&spec, node, sets);
-    else
-        spec.paths = path_getter_read(sets, node, kind == KIND_SYNC ? "/" : NULL);
+    if (operation_of_kind(kind)->request & ARG_PATH)
+        spec.paths = path_getter_read(sets, node, kind == KIND_SYNC ? DEFAULT_SYNC_PATH : NULL);
     spec.is_plain = kind != KIND_MULTI && kind != KIND_CREATE && kind != KIND_EXISTS &&
                     spec.paths.zipf.exponent == 0;
-    if (kind == KIND_CREATE)
-        read_create(&spec, node, sets);
-    if (kind == KIND_SET)
-        spec.data = string_getter_read(config_required(node, "data"), 0, MAX_VALUE_BYTES);
+    if (generator->read)
+        generator->read(&spec, node, sets);
     if (max_bytes(&spec) > MAX_REQUEST_BYTES)
         config_reject(node, "one request could pass the limit of %d MiB; lower its size or data",
                       MAX_REQUEST_BYTES >> 20);
@@ -153,14 +226,14 @@ static RequestSpec read_entry(ConfigNode *node, OpKind kind, PathSets *sets)
 static void reject_unknown_generator(const ConfigNode *node)
 {
     const char *nearest = config_nearest_key(node);
+    ShownName name = secret_free_name(node), parent = secret_free_name(node->parent);
+    ConfigNode key = config_key_alone(node);
     if (nearest)
-        config_reject(node, "Unknown generator '%.60s' in key '%s'; did you mean '%s'?", node->name,
-                      node->parent->name, nearest);
+        config_reject(&key, "Unknown generator '%s' in key '%s'; did you mean '%s'?", name.text,
+                      parent.text, nearest);
     else
-        config_reject(node,
-                      "Unknown generator '%.60s' in key '%s'; use create, set, get, list, exists, "
-                      "sync or multi",
-                      node->name, node->parent->name);
+        config_reject(&key, "Unknown generator '%s' in key '%s'; use %s", name.text, parent.text,
+                      list_keys(node->config, NULL, " or "));
 }
 
 static void read_entries(Buffer *entries, ConfigNode *holder, PathSets *sets, bool inside_multi)
@@ -179,11 +252,13 @@ static void read_entries(Buffer *entries, ConfigNode *holder, PathSets *sets, bo
             reject_unknown_generator(node);
         } else if (inside_multi && GENERATORS[i].kind == KIND_MULTI) {
             config_reject(node, "Nested multi requests are not allowed; move it up to 'requests'");
-        } else if (inside_multi && GENERATORS[i].kind == KIND_SYNC) {
-            config_reject(node,
-                          "no server accepts a sync inside a multi; move it up to 'requests'");
+        } else if (inside_multi && !fits_in_multi(GENERATORS[i].kind)) {
+            ConfigNode key = config_key_alone(node);
+            config_reject(&key, "no server accepts a %s inside a multi; move it up to 'requests'",
+                          GENERATORS[i].key);
         } else {
-            RequestSpec spec = read_entry(node, GENERATORS[i].kind, sets);
+            RequestSpec spec = read_entry(node, &GENERATORS[i], sets);
+            entry_name_warn_if_misleading(node, GENERATORS[i].key);
             buffer_append(entries, (Bytes){(const uint8_t *)&spec, sizeof spec});
         }
     }
@@ -225,17 +300,19 @@ RequestMix request_mix_read(Config *config, PathSets *sets)
             read_entries(&entries, requests, sets, false);
         }
     }
-    if (entries.size == 0)
-        config_reject(
-            last_section,
-            "there is nothing to send; put create, set, get, list, exists, sync or multi under "
-            "generator.requests, or give --input-request-log");
+    if (entries.size == 0) {
+        ConfigNode key = config_key_alone(last_section);
+        config_reject(&key,
+                      "there is nothing to send; put %s under generator.requests, or give "
+                      "--input-request-log",
+                      list_keys(config, NULL, " or "));
+    }
     RequestMix mix = finish_mix(&entries, config);
     reject_ephemeral_parents(&mix);
     return mix;
 }
 
-/* ---- Questions about a mix ---- */
+/* ---- Properties of a mix ---- */
 
 uint64_t request_mix_max_bytes(const RequestMix *mix)
 {
@@ -261,14 +338,23 @@ MultiReads request_mix_multi_reads(const RequestMix *mix)
     return reads;
 }
 
-const RequestSpec *request_mix_find_dealt_zipf(const RequestMix *mix)
+bool request_mix_sets_watches(const RequestMix *mix)
+{
+    for (size_t i = 0; i < mix->count; i++)
+        if (mix->entries[i].watch_probability > 0 ||
+            request_mix_sets_watches(&mix->entries[i].parts))
+            return true;
+    return false;
+}
+
+const RequestSpec *request_mix_find_dynamic_zipf(const RequestMix *mix)
 {
     for (size_t i = 0; i < mix->count; i++) {
         const RequestSpec *spec = &mix->entries[i];
         for (size_t set = 0; spec->paths.zipf.exponent > 0 && set < spec->paths.count; set++)
             if (spec->paths.sets[set]->is_dynamic)
                 return spec;
-        const RequestSpec *part = request_mix_find_dealt_zipf(&spec->parts);
+        const RequestSpec *part = request_mix_find_dynamic_zipf(&spec->parts);
         if (part)
             return part;
     }
@@ -283,11 +369,45 @@ static bool can_have_paths(const PathGetter *getter)
     return false;
 }
 
-bool request_mix_check_paths(const RequestMix *mix, Error *error)
+static bool creates_only_under(const RequestSpec *spec, const PathSet *children)
+{
+    const PathGetter *parents = &spec->paths;
+    return spec->kind == KIND_CREATE && has_one_literal_path(parents) &&
+           bytes_equal(path_list_get(&parents->sets[0]->paths, 0), bytes_of(children->name));
+}
+
+static void fill_from_untagged_creates(const RequestMix *mix, PathSet *children)
+{
+    for (RequestSpec *spec = mix->entries; spec < mix->entries + mix->count; spec++) {
+        fill_from_untagged_creates(&spec->parts, children);
+        if (creates_only_under(spec, children) &&
+            (!spec->created || spec->created->kind == SET_PRIVATE)) {
+            spec->created = children;
+            mark_created_set(spec);
+        }
+    }
+}
+
+/* Only an entry that would have no path at all changes anything: other sets stay as listed. */
+static void fill_empty_parents(const RequestMix *whole, const RequestMix *mix, PathSets *sets)
+{
+    for (const RequestSpec *spec = mix->entries; spec < mix->entries + mix->count; spec++) {
+        fill_empty_parents(whole, &spec->parts, sets);
+        bool has_paths = can_have_paths(&spec->paths);
+        for (size_t i = 0; i < spec->paths.count && !has_paths; i++) {
+            PathSet *set = spec->paths.sets[i];
+            if (set->kind == SET_CHILDREN)
+                fill_from_untagged_creates(whole, set);
+            path_sets_make_dynamic_if_needed(sets, set);
+        }
+    }
+}
+
+static bool check_paths(const RequestMix *mix, Error *error)
 {
     for (size_t i = 0; i < mix->count; i++) {
         const RequestSpec *spec = &mix->entries[i];
-        if (!request_mix_check_paths(&spec->parts, error))
+        if (!check_paths(&spec->parts, error))
             return false;
         if (!request_spec_is_multi(spec) && !can_have_paths(&spec->paths))
             return error_set(
@@ -299,7 +419,17 @@ bool request_mix_check_paths(const RequestMix *mix, Error *error)
     return true;
 }
 
-/* ---- The plan ---- */
+bool request_mix_complete_paths(const RequestMix *mix, PathSets *sets, Error *error)
+{
+    fill_empty_parents(mix, mix, sets);
+    reject_ephemeral_parents(mix);
+    const Config *config = mix->count ? mix->entries[0].source->config : NULL;
+    if (config && config->failed)
+        return error_set(error, "%s", config->error.text);
+    return check_paths(mix, error);
+}
+
+/* ---- Describing a mix ---- */
 
 static void describe_create(const RequestSpec *spec, Buffer *out)
 {

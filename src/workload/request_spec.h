@@ -1,6 +1,7 @@
 /* The entries of `generator.requests`. They live in the config's arena. */
 #pragma once
 
+#include "config/defaults.h"
 #include "stats/tally.h"
 #include "workload/getter.h"
 #include "workload/path_set.h"
@@ -17,7 +18,7 @@ typedef struct {
 
 struct RequestSpec {
     OpKind kind;
-    bool is_plain; /* a get, list, set or sync without zipf: the planner's short way */
+    bool is_plain; /* the planner only draws its path, without zipf, and its watch */
     uint64_t weight;
     uint64_t weight_end; /* its own and that of all entries before it */
     PathGetter paths;    /* for a create, the parents */
@@ -36,6 +37,8 @@ struct RequestSpec {
     const ConfigNode *source;
 };
 
+extern const ConfigDefault REQUEST_DEFAULTS[];
+
 /* Reads every `requests` of every `generator`. Faults go to the config. */
 RequestMix request_mix_read(Config *config, PathSets *sets);
 
@@ -52,11 +55,16 @@ typedef struct {
 
 MultiReads request_mix_multi_reads(const RequestMix *mix);
 
-/* The first entry whose `zipf` ranks paths that are dealt out to the workers, or NULL. */
-const RequestSpec *request_mix_find_dealt_zipf(const RequestMix *mix);
+bool request_mix_sets_watches(const RequestMix *mix);
 
-/* Once the sets are resolved: fails if some entry could never have a path. */
-bool request_mix_check_paths(const RequestMix *mix, Error *error);
+/* The first entry whose `zipf` ranks the paths of a dynamic set, or NULL. */
+const RequestSpec *request_mix_find_dynamic_zipf(const RequestMix *mix);
+
+/*
+ * Once the sets are resolved: where an entry's `children_of` are all empty, the untagged creates
+ * under those parents fill them. Fails if some entry still could never have a path.
+ */
+bool request_mix_complete_paths(const RequestMix *mix, PathSets *sets, Error *error);
 
 static inline bool request_spec_is_multi(const RequestSpec *spec)
 {

@@ -6,9 +6,17 @@
 #include "config/lookup.h"
 #include "workload/names.h"
 
+enum { DEFAULT_REPEAT = 1, DEFAULT_USE_REMOVE_RECURSIVE = true };
+
+const ConfigDefault SETUP_DEFAULTS[] = {
+    {"repeat", .number = DEFAULT_REPEAT},
+    {"use_remove_recursive", .number = DEFAULT_USE_REMOVE_RECURSIVE},
+    {0}};
+
 typedef struct {
     SetupSpec *spec;
     PathSets *sets;
+    SetupNode *top; /* the parent of the config's roots */
 } SetupReader;
 
 bool setup_node_has_constant_child(const SetupNode *node, Bytes name)
@@ -62,7 +70,7 @@ static void read_constant_name(SetupNode *node, SetupNode *parent, ConfigNode *k
 static void read_repeat(SetupNode *node, ConfigNode *source)
 {
     ConfigNode *key = config_child(source, "repeat");
-    node->repeat = config_unsigned(key, 1, 1, MAX_SETUP_NODES);
+    node->repeat = config_unsigned(key, DEFAULT_REPEAT, 1, MAX_SETUP_NODES);
     uint64_t available = name_count(node->name.length.min, node->name.length.max);
     if (key && node->name.constant)
         config_reject(key,
@@ -127,15 +135,32 @@ static void read_sections(SetupReader *reader, ConfigNode *holder)
         config_expect_section(section);
         bool *allow = &reader->spec->allow_remove_recursive;
         *allow = config_boolean(config_child(section, "use_remove_recursive"), *allow);
-        read_children(reader, &reader->spec->top, section, 1, false);
+        read_children(reader, reader->top, section, 1, false);
     }
+}
+
+static SetupNode *add_private_root(SetupSpec *spec, Config *config, const char *path)
+{
+    Bytes name = without_outer_slashes(bytes_of(path));
+    SetupNode *node = arena_alloc(&config->arena, sizeof *node);
+    *node = (SetupNode){.source = config->root,
+                        .name = {name.data, {(uint32_t)name.size, (uint32_t)name.size}},
+                        .data = string_getter_read(NULL, 0, 0),
+                        .repeat = 1};
+    spec->top.first_child = spec->top.last_child = node;
+    spec->node_count = 1;
+    HASH_ADD_KEYPTR(hh, spec->top.constant_children, name.data, name.size, node);
+    return node;
 }
 
 void setup_spec_read(SetupSpec *spec, Config *config, PathSets *sets)
 {
-    *spec = (SetupSpec){.allow_remove_recursive = config_boolean(
-                            config_child(config->root, "use_remove_recursive"), true)};
-    SetupReader reader = {spec, sets};
+    *spec = (SetupSpec){.allow_remove_recursive =
+                            config_boolean(config_child(config->root, "use_remove_recursive"),
+                                           DEFAULT_USE_REMOVE_RECURSIVE)};
+    SetupReader reader = {spec, sets,
+                          sets->private_root ? add_private_root(spec, config, sets->private_root)
+                                             : &spec->top};
     read_sections(&reader, config->root);
     CONFIG_EACH_NAMED (generator, config->root, "generator")
         read_sections(&reader, generator);

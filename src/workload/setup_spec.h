@@ -1,6 +1,7 @@
 /* The `setup` section as a tree of node descriptions, which live in the config's arena. */
 #pragma once
 
+#include "config/defaults.h"
 #include "workload/getter.h"
 #include "workload/path_set.h"
 
@@ -23,7 +24,12 @@ typedef struct {
     bool allow_remove_recursive;
 } SetupSpec;
 
-/* Reads `setup` and the older `generator.setup`. Faults go to the config. */
+extern const ConfigDefault SETUP_DEFAULTS[];
+
+/*
+ * Reads `setup` and the older `generator.setup`. If the sets have a private root, that is the only
+ * root, and holds the others. Faults go to the config.
+ */
 void setup_spec_read(SetupSpec *spec, Config *config, PathSets *sets);
 void setup_spec_free(SetupSpec *spec);
 

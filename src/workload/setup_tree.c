@@ -9,10 +9,10 @@ enum { MAX_NAME_ATTEMPTS = 1000 };
 /* Separate streams keep the names the same whether or not a walk descends or makes data. */
 typedef struct {
     const SetupSpec *spec;
-    Random root_names, inner_names, data;
+    Random root_names, inner_names, data, root_data;
     Buffer path, value;
     PathList *roots;  /* if set, only the roots are visited, and put here */
-    Batcher *batcher; /* if set, the nodes are created */
+    Batcher *batcher; /* if set, creates those roots, or else all other nodes */
     Error *error;
 } Walk;
 
@@ -41,25 +41,29 @@ static bool append_name(Walk *walk, const SetupNode *parent, const SetupNode *no
 
 static bool walk_children(Walk *walk, const SetupNode *parent, Random *random);
 
-static bool visit(Walk *walk, const SetupNode *node)
+static bool create(Walk *walk, const SetupNode *node, Random *random)
+{
+    size_t length = integer_getter_draw(node->data.length, random);
+    uint8_t *value = buffer_reserve(&walk->value, length);
+    string_getter_fill(&node->data, random, value, length);
+    return batcher_create(walk->batcher, buffer_bytes(&walk->path), (Bytes){value, length});
+}
+
+static bool visit(Walk *walk, const SetupNode *parent, const SetupNode *node)
 {
     Bytes path = buffer_bytes(&walk->path);
-    if (walk->roots) {
-        if (!setup_spec_covers_parent(walk->spec, path))
-            path_list_add(walk->roots, path);
-        return true;
-    }
+    bool is_root = parent == &walk->spec->top && !setup_spec_covers_parent(walk->spec, path);
     if (interrupt_received())
         return error_set(walk->error, "interrupted");
-    if (node->tag && (node->tag->reader || node->tag->is_drained))
-        path_list_add(&node->tag->paths, path);
-    if (walk->batcher) {
-        size_t length = integer_getter_draw(node->data.length, &walk->data);
-        uint8_t *value = buffer_reserve(&walk->value, length);
-        string_getter_fill(&node->data, &walk->data, value, length);
-        if (!batcher_create(walk->batcher, path, (Bytes){value, length}))
-            return false;
+    if (walk->roots) {
+        if (is_root)
+            path_list_add(walk->roots, path);
+        return !is_root || !walk->batcher || create(walk, node, &walk->root_data);
     }
+    if (node->tag && (node->tag->reader || node->tag->loses_paths))
+        path_list_add(&node->tag->paths, path);
+    if (walk->batcher && !is_root && !create(walk, node, &walk->data))
+        return false;
     return !node->first_child || walk_children(walk, node, &walk->inner_names);
 }
 
@@ -71,7 +75,7 @@ static bool walk_children(Walk *walk, const SetupNode *parent, Random *random)
         for (uint64_t copy = 0; copy < node->repeat; copy++) {
             walk->path.size = parent_length;
             buffer_put_u8(&walk->path, '/');
-            if (!append_name(walk, parent, node, &names, random) || !visit(walk, node))
+            if (!append_name(walk, parent, node, &names, random) || !visit(walk, parent, node))
                 return false;
         }
     }
@@ -83,6 +87,7 @@ static bool run_walk(Walk walk, uint64_t seed)
     walk.root_names = random_stream(seed, STREAM_SETUP, 0);
     walk.inner_names = random_stream(seed, STREAM_SETUP, 1);
     walk.data = random_stream(seed, STREAM_SETUP, 2);
+    walk.root_data = random_stream(seed, STREAM_SETUP, 3);
     bool ok = walk_children(&walk, &walk.spec->top, &walk.root_names);
     buffer_free(&walk.path);
     buffer_free(&walk.value);
@@ -94,8 +99,25 @@ bool setup_tree_roots(const SetupSpec *spec, uint64_t seed, PathList *roots, Err
     return run_walk((Walk){.spec = spec, .roots = roots, .error = error}, seed);
 }
 
-bool setup_tree_create(const SetupSpec *spec, uint64_t seed, Session *session, Error *error)
+static bool create_roots(const SetupSpec *spec, uint64_t seed, Session *session, TrackedRoots *own,
+                         Error *error)
 {
+    Batcher batcher;
+    PathList roots = {0};
+    batcher_start(&batcher, session, OP_CREATE, error);
+    bool walked =
+        run_walk((Walk){.spec = spec, .roots = &roots, .batcher = &batcher, .error = error}, seed);
+    batcher_finish(&batcher);
+    bool ok = tracked_roots_claim(own, &roots, EXTENT_SUBTREE, batcher.first_error, session, error);
+    path_list_free(&roots);
+    return ok && walked;
+}
+
+bool setup_tree_create(const SetupSpec *spec, uint64_t seed, Session *session, TrackedRoots *own,
+                       Error *error)
+{
+    if (!create_roots(spec, seed, session, own, error))
+        return false;
     Batcher batcher;
     batcher_start(&batcher, session, OP_CREATE, error);
     bool walked = run_walk((Walk){.spec = spec, .batcher = &batcher, .error = error}, seed);

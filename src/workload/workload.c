@@ -35,7 +35,7 @@ void workload_adopt_seed(Workload *workload, Config *config, uint64_t seed)
 
 static bool needs_recall(const PathSet *set)
 {
-    return set->in_setup && (set->reader || set->is_drained);
+    return set->in_setup && (set->reader || set->loses_paths);
 }
 
 static bool is_requests(const ConfigNode *node)
@@ -48,7 +48,8 @@ static void set_requests_aside(Config *config)
     CONFIG_EACH_NAMED (generator, config->root, "generator") {
         const ConfigNode *requests = config_find(generator, "requests");
         if (requests)
-            config_warn(requests, "not used: --input-request-log replays the log instead");
+            config_warn(requests,
+                        "not used: --input-request-log, --scenario or --workload gives the load");
         config_remove_children(generator, is_requests);
     }
 }
@@ -87,9 +88,10 @@ static void check_memory_needs(const Workload *workload, Config *config,
 }
 
 void workload_read(Workload *workload, Config *config, const EngineSettings *engine,
-                   WorkloadUse use)
+                   WorkloadUse use, const char *private_root)
 {
-    *workload = (Workload){.shard = engine->shard, .worker_count = engine->workers};
+    *workload = (Workload){
+        .shard = engine->shard, .worker_count = engine->workers, .sets.private_root = private_root};
     short_names_init(&workload->short_names);
     ConfigNode *seed = find_seed(config);
     setup_spec_read(&workload->setup, config, &workload->sets);
@@ -133,7 +135,7 @@ bool workload_recall_tags(Workload *workload, Session *session, Error *error)
             return false;
         recalled = true;
         /* An earlier run may have removed any path of a drained set. */
-        if (!set->is_drained && !subtree_require(session, path_list_get(&set->paths, 0), error))
+        if (!set->loses_paths && !subtree_require(session, path_list_get(&set->paths, 0), error))
             return error_prefix(
                 error,
                 "--no-setup needs the tree of the same setup and --seed, for the tag '%.60s'",
@@ -145,5 +147,5 @@ bool workload_recall_tags(Workload *workload, Session *session, Error *error)
 bool workload_resolve_paths(Workload *workload, Session *session, Error *error)
 {
     return path_sets_resolve(&workload->sets, session, error) &&
-           request_mix_check_paths(&workload->requests, error);
+           request_mix_complete_paths(&workload->requests, &workload->sets, error);
 }

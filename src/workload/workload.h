@@ -23,9 +23,12 @@ typedef struct {
 
 typedef enum { WORKLOAD_WHOLE, WORKLOAD_ON_EXISTING_TREE, WORKLOAD_SETUP_ONLY } WorkloadUse;
 
-/* Faults go to the config. Without a seed it draws one and puts it there. Free it in any case. */
+/*
+ * Faults go to the config. Without a seed it draws one and puts it there. `private_root` is
+ * borrowed, and may be NULL. Free the workload in any case.
+ */
 void workload_read(Workload *workload, Config *config, const EngineSettings *engine,
-                   WorkloadUse use);
+                   WorkloadUse use, const char *private_root);
 void workload_free(Workload *workload);
 
 /* Takes shard 0's seed in place of the one that it drew. */

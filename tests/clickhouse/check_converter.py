@@ -1,4 +1,4 @@
-"""Proves the converter's arguments, and the binary readers, with the real ClickHouse.
+"""Proves the converter's arguments, and the log readers, with the real ClickHouse.
 
 It needs npm's chdb, a large download, so it is no test_* file: `make test-clickhouse` runs it.
 """
@@ -131,3 +131,16 @@ def test_a_type_that_cannot_be_skipped_is_named(bench, export, output_format):
     path = export("SELECT CAST(xid, 'Dynamic') AS extra, * FROM table", output_format)
     stderr = bench.run(None, "inspect", path).expect(2).stderr
     assert "column extra: cannot read or skip the type Dynamic" in stderr
+
+
+@pytest.mark.parametrize("output_format", [
+    "JSONStringsEachRow", "JSONCompactStringsEachRowWithNamesAndTypes"])
+def test_the_strings_formats(bench, export, output_format):
+    path = export("SELECT * FROM table", output_format, "--date_time_output_format=iso")
+    assert rows(bench, path, {}) == EXPECTED
+
+
+@pytest.mark.parametrize("output_format", ["Pretty", "PrettySpace", "Vertical", "Markdown"])
+def test_a_display_format_is_named(bench, export, output_format):
+    path = export("SELECT * FROM table", output_format)
+    assert f" {output_format} format" in bench.run(None, "inspect", path).expect(2).stderr

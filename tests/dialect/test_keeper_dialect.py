@@ -82,18 +82,19 @@ def test_advertised_opcodes_are_used(bench):
         by_op = bench.measure(double, workload(EVERY_KIND), "-i", 200).json["per_op_results"]
     assert double.opcodes[500] == by_op["List"]["total_requests"]
     assert double.opcodes[22] == double.sub_opcodes[500] == by_op["MultiRead"]["total_requests"]
-    assert double.opcodes[503] == 2
+    assert double.opcodes[503] == 1
 
 
 def test_without_remove_recursive_the_tree_is_walked(bench):
     with KeeperDouble() as double:
+        bench.measure(double, workload(), "-i", 5, "--no-cleanup")
         bench.measure(double, workload(use_remove_recursive=False), "-i", 5)
-    assert (double.opcodes[503], double.opcodes[501]) == (0, 2) and not double.paths()
+    assert (double.opcodes[503], double.sub_opcodes[2]) == (0, 4) and not double.paths()
 
 
 def test_a_tree_too_large_for_remove_recursive_is_walked(bench):
     with KeeperDouble() as double:
-        double.inject("error", opcode=503, value=-111, after=1)
+        double.inject("error", opcode=503, value=-111)
         bench.measure(double, workload(), "-i", 5)
     assert double.sub_opcodes[2] == 2 and not double.paths()
 

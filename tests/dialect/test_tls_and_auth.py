@@ -6,8 +6,8 @@ import subprocess
 import pytest
 from kazoo.exceptions import NoAuthError
 
-from harness import connect
-from servers import ZooKeeper, free_ports
+from harness import connect, is_listening, wait_until
+from servers import ZooKeeper, reserved_port
 from small_load import ROOT, sets_of, workload
 
 IDENTITY = "alice:correct-horse"
@@ -15,17 +15,16 @@ IDENTITY = "alice:correct-horse"
 
 @contextlib.contextmanager
 def secure_zookeeper(folder, certificates, settings):
-    plain_port, secure_port = free_ports(2)
-    server = ZooKeeper(folder, {
+    with reserved_port() as secure_port, ZooKeeper(folder, {
         "forceSync": "no",
         "secureClientPort": secure_port,
         "secureClientPortAddress": "127.0.0.1",
         "serverCnxnFactory": "org.apache.zookeeper.server.NettyServerCnxnFactory",
         "ssl.keyStore.location": certificates / "server.pem",
         **settings,
-    }, plain_port)
-    server.secure_port, server.secure_host = secure_port, f"localhost:{secure_port}"
-    with server:
+    }) as server:
+        wait_until(lambda: is_listening(secure_port), "the secure port, which opens last")
+        server.secure_port, server.secure_host = secure_port, f"localhost:{secure_port}"
         yield server
 
 
@@ -52,7 +51,7 @@ def mutual_server(tmp_path_factory, certificates):
 
 def secure(client, requests=None, connections=None, **settings):
     connections = {"secure": True, "sessions": 2, "connection_timeout_ms": 20000,
-                   **(connections or {})}
+                   "operation_timeout_ms": 50000, **(connections or {})}
     client = {key: str(value) if hasattr(value, "parent") else value
               for key, value in client.items()}
     return workload(requests, connections, openSSL={"client": client}, **settings)
@@ -66,17 +65,17 @@ def test_tls_with_auth_carries_large_values_and_deep_pipelines(
     requests = {**sets_of(size), "get": {"path": f"{ROOT}/item"}}
     config = secure({"caConfig": certificates / "server.crt"}, requests, {"identity": IDENTITY},
                     pipeline_depth=depth, threads=2)
-    document = bench.run(
-        config, "-i", count, "--no-cleanup", "-h", tls_server.secure_host).expect(0).json
+    document = bench.run(config, "-i", count, "--no-cleanup", "-h", tls_server.secure_host,
+                         deadline=180).expect(0).json  # the JVM is slow to encrypt 90 MB
 
     assert (document["ops"], document["errors"]) == (count, 0)
     endpoint = document["endpoints"][0]
     assert (endpoint["server_kind"], endpoint["modes"]) == ("ZooKeeper", ["tls", "auth"])
-    witness = connect(tls_server)
-    witness.add_auth("digest", IDENTITY)
-    value, stat = witness.get(f"{ROOT}/item")
-    witness.delete(ROOT, recursive=True)
-    witness.stop()
+    kazoo = connect(tls_server)
+    kazoo.add_auth("digest", IDENTITY)
+    value, stat = kazoo.get(f"{ROOT}/item")
+    kazoo.delete(ROOT, recursive=True)
+    kazoo.stop()
     assert (len(value), stat.version) == (size, document["write_results"]["total_requests"])
 
 
@@ -126,7 +125,8 @@ def test_a_missing_authority_file_is_found_without_a_server(bench):
 
 def test_the_wrong_kind_of_port_points_to_tls(bench, tls_server):
     words = ("-i", 1, "-h")
-    plain_to_secure = bench.run(workload(), *words, tls_server.secure_host)
+    patient = workload(connections={"connection_timeout_ms": 20000})  # its TLS may yet have to load
+    plain_to_secure = bench.run(patient, *words, tls_server.secure_host)
     secure_to_plain = bench.run(secure({"verificationMode": "none"}), *words, tls_server.host)
     for result in (plain_to_secure, secure_to_plain):
         assert "TLS" in result.expect(1).json["failure"]
@@ -137,18 +137,18 @@ def test_nodes_belong_to_the_identity_which_reaches_no_output(bench, zookeeper):
     result = bench.measure(zookeeper, config, "-i", 3, "--no-cleanup")
     assert "correct-horse" not in result.stdout + result.stderr
 
-    witness = connect(zookeeper)
+    kazoo = connect(zookeeper)
     with pytest.raises(NoAuthError):
-        witness.get_children(ROOT)
+        kazoo.get_children(ROOT)
     assert "ZNOAUTH" in bench.run(workload(), "-i", 1, "-h", zookeeper.host).expect(1).stderr
-    witness.add_auth("digest", IDENTITY)
-    acls = [witness.get_acls(f"{ROOT}/{name}")[0] for name in witness.get_children(ROOT)]
+    kazoo.add_auth("digest", IDENTITY)
+    acls = [kazoo.get_acls(f"{ROOT}/{name}")[0] for name in kazoo.get_children(ROOT)]
     assert [[(acl.id.scheme, acl.id.id[:6]) for acl in node] for node in acls] == (
         4 * [[("digest", "alice:")]])
 
     bench.measure(zookeeper, config, "-i", 3)
-    assert witness.exists(ROOT) is None
-    witness.stop()
+    assert kazoo.exists(ROOT) is None
+    kazoo.stop()
 
 
 def test_a_malformed_identity_is_refused_without_quoting_it(bench):

@@ -15,14 +15,6 @@ def unused_host():
 
 
 @pytest.fixture
-def closed_host():
-    """An address that refuses connections, and that nothing else can take meanwhile."""
-    with socket.socket() as holder:
-        holder.bind(("127.0.0.1", 0))
-        yield f"127.0.0.1:{holder.getsockname()[1]}"
-
-
-@pytest.fixture
 def refused(bench, unused_host):
     """Runs bad input, which must exit 2 without connecting, and returns the error line."""
 

@@ -39,17 +39,19 @@ def test_a_run_needs_a_host(bench):
     assert "config.yaml:2: connections: No config file or hosts defined" in result.stderr
 
 
-def test_a_run_needs_a_config_or_a_log(refused):
-    assert "Both --config and --input_request_log cannot be empty" in refused(None)
+def test_a_run_needs_a_load_or_hosts(bench):
+    error = bench.run(None, "-i", 1).expect(2).stderr
+    assert "Both --config and --input-request-log cannot be empty" in error
+    assert "give -h HOST alone" in error
 
 
-def test_a_childless_children_of_fails_the_run_and_cleans_up(bench, server, witness):
+def test_a_childless_children_of_fails_the_run_and_cleans_up(bench, server, kazoo):
     text = REQUESTS + "    get:\n      path: {children_of: /r}\nsetup: {node: {name: r}}\n"
     text += "connections: {connection_timeout_ms: 30000}"
     result = bench.run(text, "-i", 1, "-h", server.host).expect(1)
     assert ("config.yaml:3: generator.requests.get: PathGetter has no paths after initialization"
             in result.stderr)
-    assert not witness.exists("/r")
+    assert not kazoo.exists("/r")
 
 
 def create(**keys):

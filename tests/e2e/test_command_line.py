@@ -1,6 +1,8 @@
 """Flags, their precedence over the config, and exit codes."""
 
+import os
 import re
+import socket
 
 import pytest
 from workloads import TIME_LIMIT_LINE, executed, node, workload, workload_gets
@@ -62,6 +64,24 @@ def test_the_threads_flag_overrides_the_config(bench, null_server):
     assert bench.measure(null_server(), config, "--threads", 3).json["client"]["threads"] == 3
 
 
+@pytest.mark.parametrize("hosts, is_local", [
+    ("127.0.0.1", True), ("127.0.0.2", True), ("LocalHost", True), (socket.gethostname(), True),
+    ("keeper.invalid,localhost", True), ("keeper.invalid", False), ("192.0.2.1", False),
+])
+def test_a_server_on_this_machine_is_left_half_of_the_cores(bench, hosts, is_local):
+    usable = len(os.sched_getaffinity(0))
+    expected = min(usable, (os.cpu_count() + 1) // 2) if is_local else usable
+    result = bench.run(workload(sessions=1024, concurrency=1024), "--dry-run", "-h", hosts)
+    assert re.search(rf"threads: {expected}$", result.expect(0).stderr, re.M)
+
+
+def test_a_users_script_may_use_all_cores_beside_a_local_server(bench):
+    bench.write("s.lua", "function iteration(zk) zk:get('/') end")
+    result = bench.run(None, "--scenario", "s.lua", "-c", 200, "--dry-run", "-h", "localhost")
+    expected = min(200, len(os.sched_getaffinity(0)))
+    assert re.search(rf"threads: {expected}$", result.expect(0).stderr, re.M)
+
+
 def test_there_are_never_more_threads_than_sessions(bench, null_server):
     result = bench.measure(null_server(), workload(concurrency=4, iterations=10), "--threads", 4)
     assert result.json["client"]["threads"] == 1
@@ -112,7 +132,7 @@ def test_a_dry_run_finds_faults(refused):
     ("-i many", "--iterations: expected a whole number"),
     ("-i -1", "iterations must be >= 0"),
     ("-c 0", "--concurrency: concurrency must be >= 1"),
-    ("-t 5s", "--time-limit: expected a number"),
+    ("-t 5KiB", "--time-limit: expected a number"),
     ("--threads 0", "threads must be >= 1"),
     (f"--seed {2**64}", "--seed: expected a whole number"),
     ("-h 127.0.0.1:65536", "a port from 1 to 65535"),
@@ -124,3 +144,9 @@ def test_bad_flags_are_refused_by_name(refused, words, message):
 
 def test_a_flag_without_its_value_is_refused(bench):
     assert "--config needs a value" in bench.run(None, "--config").expect(2).stderr
+
+
+def test_strict_makes_a_warning_about_the_config_an_error(bench, plan, refused):
+    assert "Warning" in plan(workload(iteratoins=5))
+    assert "--strict: the config has 1 warning" in refused(workload(iteratoins=5), "--strict")
+    assert "Warning" not in plan(workload(iterations=5), "--strict")

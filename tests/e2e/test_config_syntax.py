@@ -1,6 +1,10 @@
 """Every way to write a config gives the plan that the plainest way gives."""
 
+import signal
+import time
+
 import pytest
+from harness import wait_until
 from workloads import counts, subtree, workload
 
 YAML = """\
@@ -126,11 +130,11 @@ def test_duplicate_keys_are_all_kept(plan):
     assert "Nodes: 6" in text
 
 
-def test_xml_and_yaml_leave_the_same_tree_and_counts(bench, server, witness):
+def test_xml_and_yaml_leave_the_same_tree_and_counts(bench, server, kazoo):
     outcomes = []
     for name, text in ("c.yaml", YAML), ("c.xml", XML):
         result = bench.measure(server, text, "--seed", 4, "-c", 1, "--no-cleanup", name=name)
-        outcomes.append((counts(result.json), subtree(witness, "/one"), subtree(witness, "/two")))
+        outcomes.append((counts(result.json), subtree(kazoo, "/one"), subtree(kazoo, "/two")))
     assert outcomes[0] == outcomes[1]
 
 
@@ -188,8 +192,12 @@ def test_an_unset_variable_is_an_error_unless_optional(plan, refused):
 def test_the_old_delay_key_sets_the_report_period(bench, null_server):
     config = workload(delay=0.05)
     del config["report_delay"]
-    result = bench.measure(null_server(), config, "-t", 0.8)
-    assert "\nLast " in result.stderr and "Warning" not in result.stderr
+    process = bench.start(config, "-t", 120, "-h", null_server().host)
+    wait_until(lambda: process.stderr.count("\nLast ") > time.monotonic() - process.started,
+               "more reports than the default of one a second")
+    process.send_signal(signal.SIGINT)
+    result = process.finish().expect(0)
+    assert "\nLast " in result.stderr and not result.warnings
 
 
 def test_setup_may_stand_under_generator(plan):

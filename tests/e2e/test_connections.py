@@ -1,13 +1,14 @@
 """Endpoints, their settings, and the life of a session."""
 
+import contextlib
 import re
 import signal
-import socket
 import time
 
 import pytest
 from harness import wait_until
-from servers import ZooKeeper
+from keeper_double import KeeperDouble, Op
+from servers import ZooKeeper, reserved_port
 from workloads import assert_healthy, workload, workload_gets
 
 
@@ -44,12 +45,42 @@ def test_sessions_is_a_default_that_a_connection_overrides(bench, null_server):
     assert [counter["ops"]["sync"] for counter in counters] == [2, 5, 2]
 
 
-def test_requests_spread_evenly_over_sessions(bench, null_server):
+@pytest.mark.parametrize("concurrency, depth", [(1, 1), (1, 8), (4, 64)])
+def test_requests_spread_evenly_over_sessions(bench, null_server, concurrency, depth):
     small, large = null_server(), null_server()
     connections = {"host": small.host, "connection": {"host": large.host, "sessions": 3}}
-    run_with(bench, connections, iterations=4000, pipeline_depth=8).expect(0)
+    quarter = 1000 * depth
+    run_with(bench, connections, iterations=4 * quarter, concurrency=concurrency,
+             pipeline_depth=depth, threads=1).expect(0)
     gets = [workload_gets(server.finish()) for server in (small, large)]
-    assert gets == pytest.approx([1000, 3000], abs=200)
+    assert gets == pytest.approx([quarter, 3 * quarter], abs=quarter / 5)
+
+
+def test_a_slow_endpoint_gets_as_many_requests_of_a_deep_pipeline_as_a_quick_one(bench,
+                                                                                 null_server):
+    servers = [null_server(), null_server("-d", 2000)]
+    connections = {"host": [server.host for server in servers]}
+    run_with(bench, connections, sessions=2, iterations=20000, concurrency=4, pipeline_depth=8,
+             threads=1).expect(0)
+    gets = [workload_gets(server.finish()) for server in servers]
+    assert gets == pytest.approx([10000, 10000], rel=0.04)
+
+
+def test_a_lone_worker_with_a_deep_pipeline_uses_many_sessions_at_once(bench):
+    with KeeperDouble() as double:
+        double.inject("never_answer", opcode=Op.SET)
+        config = workload({"set": {"path": "/held", "data": "x"}}, sessions=16, pipeline_depth=64)
+        bench.start(config, "--seed", 1, "-t", 60, "-h", double.host)
+        wait_until(lambda: double.opcodes[Op.SET] == 64, "a full pipeline")
+        assert sum(bool(connection.times[Op.SET]) for connection in double.connections) >= 8
+
+
+@pytest.mark.punctual
+def test_sessions_that_open_together_do_not_ping_together(bench):
+    with KeeperDouble(session_timeout_ms=(6000, 6000)) as double:
+        bench.measure(double, workload(sessions=20, rate=10, timelimit=3))
+    first_pings = sorted(connection.times[Op.PING][0] for connection in double.connections)
+    assert first_pings[-3] - first_pings[2] > 1  # of a period of 2 s
 
 
 def test_the_hosts_flag_replaces_endpoints_and_keeps_defaults(bench, null_server, unused_host):
@@ -100,12 +131,12 @@ def test_localhost_reaches_a_server_on_ipv4_only(bench, null_server):
 
 
 def test_an_ipv6_address_in_brackets_works(bench, tmp_path):
-    try:
-        with socket.create_server(("::1", 0), family=socket.AF_INET6) as probe:
-            port = probe.getsockname()[1]
-    except OSError:
-        pytest.skip("this machine has no IPv6 loopback")
-    with ZooKeeper(tmp_path / "zookeeper", {"clientPortAddress": "::1"}, port):
+    with contextlib.ExitStack() as held:
+        try:
+            port = held.enter_context(reserved_port("::1"))
+        except OSError:
+            pytest.skip("this machine has no IPv6 loopback")
+        held.enter_context(ZooKeeper(tmp_path / "zookeeper", {"clientPortAddress": "::1"}, port))
         assert_healthy(run_with(bench, {"host": f"[::1]:{port}"}, iterations=5).expect(0))
 
 

@@ -8,6 +8,7 @@ import time
 import zlib
 
 import pytest
+from harness import wait_until
 from workloads import (
     CLEANING_BANNER, CREATED_BANNER, CREATING_BANNER, TIME_LIMIT_LINE, assert_healthy, counts,
     executed, node, percentiles, random_nodes, random_string, subtree, workload,
@@ -17,7 +18,7 @@ LEVELS = [*range(0, 100, 10), 95, 99, 99.9, 99.99]
 READ_AND_WRITE = {"get": {"path": "/r"}, "set": {"path": "/r", "data": "x"}}
 
 
-def test_the_stages_are_announced_in_order(bench, null_server):
+def test_the_phases_are_announced_in_order(bench, null_server):
     config = workload(READ_AND_WRITE, tree=node("r"), warmup_seconds=0.1, timelimit=0.2)
     rest = bench.run(config, "--output", "out.json", "-h", null_server().host).expect(0).stderr
     for line in (
@@ -68,7 +69,7 @@ def test_the_final_report_has_the_jsons_figures(bench, null_server):
 
 def test_periodic_reports_are_cumulative(bench, null_server):
     process = bench.start(workload(timelimit=60), "-d", 0.05, "-h", null_server().host)
-    process.wait_for("\nLast ", 5)
+    wait_until(lambda: len(set(executed(process.stderr))) >= 5, "five different totals")
     totals = executed(process.stderr)
     assert totals == sorted(totals) and totals[0] < totals[-1]
 
@@ -148,7 +149,7 @@ def test_awkward_text_survives_in_the_json(bench, null_server):
     assert bench.measure(null_server(), workload(iterations=1, name=name)).json["name"] == name
 
 
-def test_the_recorded_settings_repeat_the_run(bench, server, witness):
+def test_the_recorded_settings_repeat_the_run(bench, server, kazoo):
     requests = [
         {"set": {"path": {"children_of": "/r"}, "data": random_string(12)}},
         {"create": {"path": "/r", "data": "007", "weight": 2}},
@@ -156,11 +157,11 @@ def test_the_recorded_settings_repeat_the_run(bench, server, witness):
     ]
     config = workload(requests, tree=node("r", random_nodes(4)))
     first = bench.measure(server, config, "-i", 60, "--no-cleanup").json
-    tree = subtree(witness, "/r")
-    witness.delete("/r", recursive=True)
+    tree = subtree(kazoo, "/r")
+    kazoo.delete("/r", recursive=True)
 
     again = bench.run(json.dumps(first["settings"]), "--output", "-", "--no-cleanup").expect(0)
     assert_healthy(again)
-    assert "Warning" not in again.stderr
+    assert not again.warnings
     assert (again.json["seed"], counts(again.json)) == (first["seed"], counts(first))
-    assert subtree(witness, "/r") == tree
+    assert subtree(kazoo, "/r") == tree

@@ -21,14 +21,14 @@ def each_config(paths):
 
 
 @pytest.fixture
-def run_cleanly(bench, server, witness):
+def run_cleanly(bench, server, kazoo):
     """Runs a config that must succeed and leave the server as it was."""
 
     def run(config, iterations):
-        before = set(witness.get_children("/"))
+        before = set(kazoo.get_children("/"))
         result = bench.measure(server, config, "-i", iterations)
         assert_healthy(result)
-        assert set(witness.get_children("/")) == before
+        assert set(kazoo.get_children("/")) == before
         return result
 
     return run
@@ -36,9 +36,10 @@ def run_cleanly(bench, server, witness):
 
 @each_config(path for path in EXAMPLES if path.name not in EXAMPLES_WITH_GOALS)
 def test_an_example_runs_without_warnings(run_cleanly, path):
-    result = run_cleanly(path, 500)
+    # Few requests of these two fire a watch, and it is a warning if only the warm-up's do.
+    result = run_cleanly(path, 4000 if path.stem in ("example", "watch-fan-out") else 500)
     assert result.json["ops"] > 0
-    assert "Warning" not in result.stderr
+    assert not result.warnings
 
 
 @needs_samples

@@ -2,6 +2,7 @@
 
 import signal
 
+import pytest
 from log_files import START_US, multi, row, write_log
 
 
@@ -16,30 +17,30 @@ def test_a_close_waits_for_whoever_uses_and_removes_its_ephemeral(bench, server)
     assert replay(bench, server, rows).expect(0).json["replay"]["unexpected"] == 0
 
 
-def test_an_ephemeral_below_a_recursive_remove_makes_the_server_look_live(bench, server, witness):
-    witness.create("/live/table/replica/is_active", ephemeral=True, makepath=True)
+def test_an_ephemeral_below_a_recursive_remove_makes_the_server_look_live(bench, server, kazoo):
+    kazoo.create("/live/table/replica/is_active", ephemeral=True, makepath=True)
     result = replay(bench, server, [row("RemoveRecursive", "/live/table")]).expect(1)
-    assert "--force" in result.stderr and witness.exists("/live/table/replica/is_active")
+    assert "--force" in result.stderr and kazoo.exists("/live/table/replica/is_active")
 
 
-def test_in_place_a_repair_removes_nothing(bench, server, witness):
-    witness.create("/live/config", makepath=True)
+def test_in_place_a_repair_removes_nothing(bench, server, kazoo):
+    kazoo.create("/live/config", makepath=True)
     rows = [row("Get", "/live/config"), row("Close", "", 2, None),
             row("Exists", "/live/config", error="ZNONODE")]
     figures = replay(bench, server, rows).expect(0).json["replay"]
-    assert (figures["unexpected"], figures["repairs"]) == (1, 0) and witness.exists("/live/config")
+    assert (figures["unexpected"], figures["repairs"]) == (1, 0) and kazoo.exists("/live/config")
 
 
-def test_a_root_that_the_log_only_finds_absent_is_not_cleaned_up(bench, server, witness):
+def test_a_root_that_the_log_only_finds_absent_is_not_cleaned_up(bench, server, kazoo):
     log = write_log(bench.folder / "log.tsv", [
         row("Exists", "/other", error="ZNONODE"),
         row("Get", "/ours", request_event_time=START_US + 60_000_000)])
     process = bench.start(None, "--input-request-log", log, "-h", server.host, "--speed", 1)
     process.wait_for("Prepared")
-    witness.create("/other")
+    kazoo.create("/other")
     process.send_signal(signal.SIGINT)
     process.finish().expect(0)
-    assert witness.exists("/other") and not witness.exists("/ours")
+    assert kazoo.exists("/other") and not kazoo.exists("/ours")
 
 
 def test_a_wait_that_the_plan_causes_is_no_latency(bench, server):
@@ -54,3 +55,9 @@ def test_lenient_operations_prove_nothing_about_the_start(bench, server):
     rows = [row("RemoveRecursive", "/r/t/x"), row("Create", "/r/t"),
             multi(row("CreateIfNotExists", "/r/a", is_sequential=1))]
     assert replay(bench, server, rows).expect(0).json["replay"]["unexpected"] == 0
+
+
+@pytest.mark.parametrize("rows", [[], [row("SetACL", "/a")]], ids=["no rows", "all skipped"])
+def test_a_replay_with_nothing_to_send_is_bad_input(bench, refused, rows):
+    log = write_log(bench.folder / "log.tsv", rows)
+    assert "no request that can be sent" in refused(None, "--input-request-log", log)

@@ -10,7 +10,7 @@ TWO_NODES = node("r", node("a"), node("b"))
 
 
 @pytest.fixture
-def load(bench, server, witness):
+def load(bench, server, kazoo):
     """Runs requests that must all succeed, leaves the tree, and returns the JSON."""
 
     def run(requests, iterations, tree=ROOT, seed=1, **settings):
@@ -23,35 +23,35 @@ def load(bench, server, witness):
     return run
 
 
-def versions(witness, parent):
+def versions(kazoo, parent):
     """How often each child was set."""
-    return {name: stat.version for name, (_, stat) in children(witness, parent).items()}
+    return {name: stat.version for name, (_, stat) in children(kazoo, parent).items()}
 
 
 def set_of(path, **keys):
     return {"path": path, "data": "x", **keys}
 
 
-def test_create_defaults_to_five_letters_and_no_data(load, witness):
+def test_create_defaults_to_five_letters_and_no_data(load, kazoo):
     assert counts(load({"create": {"path": "/r"}}, 50)) == {"Create": 50}
-    made = children(witness, "/r")
+    made = children(kazoo, "/r")
     assert len(made) == 50
     assert {(len(name), stat.dataLength, stat.ephemeralOwner)
             for name, (_, stat) in made.items()} == {(5, 0, 0)}
 
 
-def test_create_draws_parent_name_length_and_data(load, witness):
+def test_create_draws_parent_name_length_and_data(load, kazoo):
     create = {"path": ["/r/a", "/r/b"], "name_length": between(6, 8), "data": "payload"}
     load({"create": create}, 200, TWO_NODES)
     for parent in "/r/a", "/r/b":
-        made = children(witness, parent)
+        made = children(kazoo, parent)
         assert {len(name) for name in made} == {6, 7, 8}
         assert {data for data, _ in made.values()} == {b"payload"}
 
 
-def test_set_writes_once_for_each_request(load, witness):
+def test_set_writes_once_for_each_request(load, kazoo):
     report = load({"set": {"path": "/r", "data": random_string(between(33, 33))}}, 40)
-    data, stat = witness.get("/r")
+    data, stat = kazoo.get("/r")
     assert (len(data), stat.version) == (33, 40)
     assert counts(report) == {"Set": 40} and "read_results" not in report
 
@@ -67,44 +67,44 @@ def test_reads_fetch_the_content(load, kind, name, tree):
     assert 5000 < reads["bytes_per_second"] / reads["requests_per_second"] < 5200
 
 
-def test_explicit_paths_and_children_form_one_set(load, witness):
+def test_explicit_paths_and_children_form_one_set(load, kazoo):
     tree = node("r", node("lone"), node("many", random_nodes(3, node("deep"))))
     load({"set": set_of(["/r/lone", {"children_of": "/r/many"}])}, 800, tree)
-    hits = [witness.exists("/r/lone").version, *versions(witness, "/r/many").values()]
+    hits = [kazoo.exists("/r/lone").version, *versions(kazoo, "/r/many").values()]
     assert sum(hits) == 800
     assert hits == pytest.approx([200] * 4, abs=70)
 
 
-def test_children_of_is_resolved_once(load, witness):
+def test_children_of_is_resolved_once(load, kazoo):
     load({"create": {"path": "/r"}, "set": set_of({"children_of": "/r"})}, 200, TWO_NODES)
-    assert {name for name, count in versions(witness, "/r").items() if count} == {"a", "b"}
+    assert {name for name, count in versions(kazoo, "/r").items() if count} == {"a", "b"}
 
 
-def test_weights_set_the_shares(load, witness):
+def test_weights_set_the_shares(load, kazoo):
     requests = {"set": [set_of("/r/a"), set_of("/r/b", weight=3)],
                 "get": {"path": "/r", "weight": 6}}
     report = load(requests, 2000, TWO_NODES, pipeline_depth=16)
-    assert versions(witness, "/r") == pytest.approx({"a": 200, "b": 600}, abs=100)
+    assert versions(kazoo, "/r") == pytest.approx({"a": 200, "b": 600}, abs=100)
     assert counts(report)["Get"] == pytest.approx(1200, abs=100)
 
 
-def test_a_multi_without_size_holds_one_of_each(load, witness):
+def test_a_multi_without_size_holds_one_of_each(load, kazoo):
     multi = {"set": [set_of("/r/a", weight=9), set_of("/r/b")], "create": {"path": "/r/a"}}
     assert counts(load({"multi": multi}, 25, TWO_NODES)) == {"Multi": 25}
-    assert versions(witness, "/r") == {"a": 25, "b": 25}
-    assert len(witness.get_children("/r/a")) == 25
+    assert versions(kazoo, "/r") == {"a": 25, "b": 25}
+    assert len(kazoo.get_children("/r/a")) == 25
 
 
-def test_a_multi_with_size_draws_by_weight(load, witness):
+def test_a_multi_with_size_draws_by_weight(load, kazoo):
     load({"multi": {"size": 10, "set": [set_of("/r/a"), set_of("/r/b", weight=4)]}}, 100, TWO_NODES)
-    hits = versions(witness, "/r")
+    hits = versions(kazoo, "/r")
     assert hits["a"] + hits["b"] == 1000
     assert hits["a"] == pytest.approx(200, abs=70)
 
 
-def test_a_multi_is_one_transaction_of_a_size_drawn_anew(load, witness):
+def test_a_multi_is_one_transaction_of_a_size_drawn_anew(load, kazoo):
     load({"multi": {"size": between(2, 4), "create": {"path": "/r"}}}, 60)
-    transactions = [stat.czxid for _, stat in children(witness, "/r").values()]
+    transactions = [stat.czxid for _, stat in children(kazoo, "/r").values()]
     assert len(set(transactions)) == 60
     assert {transactions.count(zxid) for zxid in transactions} == {2, 3, 4}
 
@@ -116,46 +116,46 @@ def test_a_multi_of_reads_counts_as_one_read(load):
 
 
 @pytest.mark.threaded
-def test_remove_factor_removes_only_what_the_load_created(load, witness):
+def test_remove_factor_removes_only_what_the_load_created(load, kazoo):
     report = load({"create": {"path": "/r", "remove_factor": 0.3}}, 2000, TWO_NODES,
                   sessions=4, concurrency=4, pipeline_depth=4, threads=2)
-    done, left = counts(report), witness.get_children("/r")
+    done, left = counts(report), kazoo.get_children("/r")
     assert done["Remove"] == pytest.approx(600, abs=150)
     assert len(left) == 2 + done["Create"] - done["Remove"]
     assert {"a", "b"} < set(left) and "ignored_errors" not in report
 
 
-def test_a_remove_factor_of_one_creates_only_when_nothing_is_left(load, witness):
+def test_a_remove_factor_of_one_creates_only_when_nothing_is_left(load, kazoo):
     report = load({"create": {"path": "/r", "remove_factor": 1}}, 40)
     assert counts(report) == {"Create": 20, "Remove": 20}
-    assert witness.get_children("/r") == []
+    assert kazoo.get_children("/r") == []
 
 
-def test_a_multi_never_removes_a_path_twice(load, witness):
+def test_a_multi_never_removes_a_path_twice(load, kazoo):
     multi = {"size": 20, "create": {"path": "/r", "remove_factor": 0.9}}
     assert "ignored_errors" not in load({"multi": multi}, 200, pipeline_depth=4)
-    assert witness.exists("/r").numChildren < 200
+    assert kazoo.exists("/r").numChildren < 200
 
 
 @pytest.mark.parametrize("keep_count, start, goal", [(40, 1, 40), (40, 200, 40), ("auto", 80, 80)])
-def test_keep_count_holds_the_number_of_children(load, witness, keep_count, start, goal):
+def test_keep_count_holds_the_number_of_children(load, kazoo, keep_count, start, goal):
     report = load({"create": {"path": "/r", "keep_count": keep_count}}, 2000,
                   node("r", random_nodes(start)), concurrency=4)
     assert counts(report)["Remove"] > 800
-    assert len(witness.get_children("/r")) == pytest.approx(goal, rel=0.25)
+    assert len(kazoo.get_children("/r")) == pytest.approx(goal, rel=0.25)
 
 
-def test_tagged_draws_from_every_copy_of_the_tagged_node_only(load, witness):
+def test_tagged_draws_from_every_copy_of_the_tagged_node_only(load, kazoo):
     tree = node("r", random_nodes(3, random_nodes(2, tag="leaf"), node("other")))
     load({"set": set_of({"tagged": "leaf"})}, 200, tree)
-    written = [path for path, data in subtree(witness, "/r").items() if data]
+    written = [path for path, data in subtree(kazoo, "/r").items() if data]
     assert len(written) == 6
     assert all(path.count("/") == 3 and not path.endswith("/other") for path in written)
 
 
-def test_a_tag_on_create_feeds_other_requests(load, witness):
+def test_a_tag_on_create_supplies_other_requests(load, kazoo):
     report = load({"create": {"path": "/r", "tag": "new"}, "set": set_of({"tagged": "new"})}, 200)
-    assert sum(versions(witness, "/r").values()) == counts(report)["Set"] > 50
+    assert sum(versions(kazoo, "/r").values()) == counts(report)["Set"] > 50
 
 
 @pytest.mark.threaded
@@ -180,12 +180,12 @@ def test_watches_inside_a_multi_fire(load):
     assert load({"multi": multi, "set": set_of("/r")}, 200)["watches_fired"] > 20
 
 
-def test_running_out_of_names_fails_the_run_with_advice(bench, server, witness):
+def test_running_out_of_names_fails_the_run_with_advice(bench, server, kazoo):
     config = workload({"create": {"path": "/r", "name_length": 1}}, tree=ROOT, iterations=100)
     result = bench.run(config, "--no-cleanup", "--seed", 1, "-h", server.host).expect(1)
     assert "Failed to generate unique path after" in result.stderr
     assert "raise name_length" in result.stderr
-    assert len(witness.get_children("/r")) == 62
+    assert len(kazoo.get_children("/r")) == 62
 
 
 def test_removed_short_names_can_be_used_again(load):
@@ -193,22 +193,22 @@ def test_removed_short_names_can_be_used_again(load):
     assert counts(report)["Create"] > 62 and "ignored_errors" not in report
 
 
-def test_the_seed_decides_the_requests(load, witness):
+def test_the_seed_decides_the_requests(load, kazoo):
     def tree_of(seed):
         load({"create": {"path": ["/r/a", "/r/b"], "data": random_string(9)}}, 30, TWO_NODES, seed)
-        return subtree(witness, "/r")
+        return subtree(kazoo, "/r")
 
     first = tree_of(1)
     assert tree_of(1) == first
     assert tree_of(2).keys() & first.keys() == {"/r", "/r/a", "/r/b"}
 
 
-def test_a_failed_request_stops_the_run_and_still_cleans_up(bench, server, witness):
+def test_a_failed_request_stops_the_run_and_still_cleans_up(bench, server, kazoo):
     config = workload({"get": {"path": "/r/absent"}}, tree=ROOT, iterations=1000)
     result = bench.run(config, "--output", "-", "-h", server.host).expect(1)
     assert "/r/absent" in result.stderr.splitlines()[-1]
     assert (result.json["status"], result.json["errors_by_code"]) == ("failed", {"ZNONODE": 1})
-    assert not witness.exists("/r")
+    assert not kazoo.exists("/r")
 
 
 @pytest.mark.parametrize("settings, words", [

@@ -11,7 +11,7 @@ from workloads import (
 )
 
 each_signal = pytest.mark.parametrize(
-    "number", [signal.SIGINT, signal.SIGTERM], ids=lambda number: number.name
+    "number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP], ids=lambda number: number.name
 )
 
 
@@ -30,26 +30,26 @@ def test_a_signal_drains_and_reports_every_request(bench, null_server, number):
 
 
 @each_signal
-def test_a_signal_writes_the_file_and_cleans_up(bench, server, witness, number):
+def test_a_signal_writes_the_file_and_cleans_up(bench, server, kazoo, number):
     config = workload({"create": {"path": "/r"}}, tree=node("r"), timelimit=60)
     process = bench.start(config, "--output", "out.json", "-h", server.host)
     process.wait_for("Prepared")
-    wait_until(lambda: witness.get_children("/r"), "the first create")
+    wait_until(lambda: kazoo.get_children("/r"), "the first create")
     process.send_signal(number)
     process.finish().expect(0)
     assert json.loads((bench.folder / "out.json").read_text())["ops"] > 0
-    assert not witness.exists("/r")
+    assert not kazoo.exists("/r")
 
 
-def test_a_signal_during_setup_removes_the_partial_tree(bench, server, witness):
+def test_a_signal_during_setup_removes_the_partial_tree(bench, server, kazoo):
     config = workload(tree=node("r", random_nodes(1000, random_nodes(1000))), iterations=1)
     process = bench.start(config, "--output", "-", "-h", server.host)
     process.wait_for(CREATING_BANNER)
-    wait_until(lambda: witness.exists("/r"), "the root")
+    wait_until(lambda: kazoo.exists("/r"), "the root")
     process.send_signal(signal.SIGINT)
     result = process.finish().expect(0)
     assert (result.json["status"], result.json["ops"]) == ("interrupted", 0)
-    assert not witness.exists("/r")
+    assert not kazoo.exists("/r")
 
 
 def test_a_signal_during_warm_up_measures_nothing(bench, null_server):
@@ -69,16 +69,53 @@ def test_a_signal_while_connecting_does_not_wait_for_the_timeout(bench, null_ser
     assert process.finish(deadline=15).expect(0).json["status"] == "interrupted"
 
 
-@each_signal
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM], ids=lambda number: number.name)
 def test_a_second_signal_ends_a_drain_that_hangs(bench, null_server, number):
     server = null_server()
     config = workload(tree=node("r"), timelimit=60, report_delay=0.05)
     process = bench.start(config, "-h", server.host)
     process.wait_for("Read sampler")
     server.send_signal(signal.SIGSTOP)
-    process.wait_for("no replies", process.stderr.count("no replies") + 2)
+    process.wait_for_more("no replies", 2)
     process.send_signal(number)
     process.wait_for("Stopping launch of queries")
     time.sleep(0.1)  # a signal that follows at once counts as an echo of the first
     process.send_signal(number)
     assert CLEANING_BANNER not in process.finish(deadline=10).expect(-number).stderr
+
+
+def test_a_second_hang_up_does_not_cut_the_end_short(bench, null_server):
+    server = null_server()
+    config = workload(tree=node("r"), timelimit=60, report_delay=0.05)
+    process = bench.start(config, "--output", "-", "-h", server.host)
+    process.wait_for("Read sampler")
+    server.send_signal(signal.SIGSTOP)
+    process.wait_for_more("no replies", 2)
+    process.send_signal(signal.SIGHUP)
+    process.wait_for("SIGHUP received")
+    time.sleep(0.1)
+    process.send_signal(signal.SIGHUP)
+    server.send_signal(signal.SIGCONT)
+    result = process.finish().expect(0)
+    assert result.json["status"] == "interrupted" and CLEANING_BANNER in result.stderr
+
+
+def test_under_nohup_a_hang_up_changes_nothing(bench, null_server):
+    config = workload(timelimit=60, report_delay=0.05)
+    process = bench.start(config, "-h", null_server().host, launcher=["nohup"])
+    process.wait_for("Read sampler")
+    process.send_signal(signal.SIGHUP)
+    process.wait_for_more("Read sampler", 4)
+    process.send_signal(signal.SIGTERM)
+    assert "SIGTERM received" in process.finish().expect(0).stderr
+
+
+def test_a_limit_on_file_size_loses_neither_the_old_result_nor_the_new(bench, server, kazoo):
+    old = bench.write("out.json", '{"earlier": true}')
+    limited = ["bash", "-c", 'set -o pipefail; { (ulimit -f 1; exec "$@") 2>&1 >&3 | cat >&2; } '
+               "3>&1 | cat", "bash"]
+    result = bench.run(workload(tree=node("r")), "-i", 10, "--output", "out.json",
+                       "-h", server.host, launcher=limited).expect(1)
+    assert "cannot write out.json: File too large" in result.stderr and result.json["ops"] == 10
+    assert old.read_text() == '{"earlier": true}' and not kazoo.exists("/r")
+    assert sorted(path.name for path in bench.folder.iterdir()) == ["config.yaml", "out.json"]

@@ -2,12 +2,15 @@
 
 import contextlib
 import queue
+import re
+import signal
 import socket
 import string
 import threading
 import time
 
 import pytest
+from harness import wait_until
 from keeper_double import KeeperDouble
 from workloads import assert_healthy, node, percentiles, random_nodes, workload
 
@@ -77,14 +80,19 @@ def test_writes_of_the_warm_up_are_not_timed(bench):
 
 
 @pytest.mark.parametrize("watching", [WATCH_DATA, WATCH_CHILDREN], ids=["data", "children"])
-def test_changes_by_another_client_are_not_timed(bench, server, witness, watching):
-    witness.create("/r")
+def test_changes_by_another_client_are_not_timed(bench, server, kazoo, watching):
+    kazoo.create("/r")
     requests = {**watching, "set": {"path": "/own", "data": "x"}, "create": {"path": "/own"}}
     config = workload(requests, tree=node("own"), rate=500)
-    process = bench.start(config, "-t", 1, "--output", "-", "-h", server.host)
-    while not process.has_ended():
-        witness.set("/r", b"x")
-        witness.delete(witness.create("/r/child"))
+    process = bench.start(config, "-t", 120, "-d", 0.05, "--output", "-", "-h", server.host)
+
+    def change_and_count_notifications():
+        kazoo.set("/r", b"x")
+        kazoo.delete(kazoo.create("/r/child"))
+        return max(map(int, re.findall(r"Watches fired: (\d+)", process.stderr)), default=0)
+
+    wait_until(lambda: change_and_count_notifications() >= 50, "watches to fire")
+    process.send_signal(signal.SIGINT)
     report = process.finish().expect(0).json
     assert report["watches_fired"] > 0 and "watch_delay" not in report
 
@@ -139,6 +147,7 @@ def lagging_host(zookeeper):
 
 @pytest.mark.threaded
 @hot_node
+@pytest.mark.punctual
 def test_a_late_notification_is_not_put_down_to_a_later_write(
     bench, zookeeper, lagging_host, requests
 ):
@@ -147,3 +156,16 @@ def test_a_late_notification_is_not_put_down_to_a_later_write(
                  concurrency=2, threads=2)
     assert_all_timed(report)
     assert percentiles(report["watch_delay"])["80.00"] >= DELAY_MS
+
+
+def test_it_says_so_when_watches_fired_but_none_could_be_timed(bench, server, kazoo):
+    kazoo.create("/theirs")
+    config = {"report_delay": 0.05, "rate": 200,
+              "generator": {"requests": {"get": {"path": "/theirs", "watch_probability": 1}}}}
+    process = bench.start(config, "-t", 120, "--output", "-", "-h", server.host)
+    wait_until(lambda: kazoo.set("/theirs", b"x") and "Watches fired" in process.stderr,
+               "a watch to fire")
+    process.send_signal(signal.SIGINT)
+    result = process.finish().expect(0)
+    assert "watch_delay" not in result.json
+    assert f"none of the {result.json['watches_fired']} could be timed" in result.stderr

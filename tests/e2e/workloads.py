@@ -61,17 +61,17 @@ def workload_gets(counters):
     return counters["ops"]["get"] - DISCOVERY_GETS_PER_SESSION * counters["sessions"]
 
 
-def children(witness, parent):
+def children(kazoo, parent):
     """Maps each child's name to its (data, stat)."""
-    replies = {name: witness.get_async(f"{parent}/{name}") for name in witness.get_children(parent)}
+    replies = {name: kazoo.get_async(f"{parent}/{name}") for name in kazoo.get_children(parent)}
     return {name: reply.get() for name, reply in replies.items()}
 
 
-def subtree(witness, root):
+def subtree(kazoo, root):
     """Maps every path from `root` down to its data."""
-    found = {root: witness.get(root)[0] or b""}
-    for name in witness.get_children(root):
-        found.update(subtree(witness, f"{root}/{name}"))
+    found = {root: kazoo.get(root)[0] or b""}
+    for name in kazoo.get_children(root):
+        found.update(subtree(kazoo, f"{root}/{name}"))
     return found
 
 

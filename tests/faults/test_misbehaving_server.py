@@ -69,9 +69,11 @@ def test_a_rejected_handshake_is_named_and_a_passing_one_is_retried(bench):
         bench.measure(double, workload(), "-i", 1)
 
 
-@pytest.mark.parametrize("opcode", [4, 9, 14, 503])
+@pytest.mark.parametrize("opcode", [3, 4, 9, 12, 14, 503])
+@pytest.mark.punctual
 def test_silence_before_the_load_has_a_deadline(bench, opcode):
     with KeeperDouble() as double:
+        bench.measure(double, workload(), "-i", 1, "--no-cleanup")  # a root to be wiped
         double.inject("never_answer", opcode=opcode)
         config = workload(connections={"operation_timeout_ms": 300})
         result = bench.run(config, "-i", 1, "-h", double.host).expect(1)
@@ -103,7 +105,8 @@ def test_reconnecting_backs_off_and_a_signal_still_ends_the_run(bench):
 
 @pytest.mark.threaded
 def test_live_sessions_take_over_the_workers_of_a_thread_that_has_none(bench):
-    config = workload({"get": {"path": "/"}}, {"sessions": 1}, continue_on_error=True, threads=2)
+    config = workload({"get": {"path": "/"}}, {"sessions": 1, "reconnect": "same"},
+                      continue_on_error=True, threads=2)
     del config["setup"]
     with KeeperDouble(delay_seconds=0.05) as survivor, KeeperDouble(delay_seconds=0.05) as victim:
         process = bench.start(config, "-t", 120, "-h", survivor.host, victim.host)
@@ -138,6 +141,7 @@ def test_a_server_that_answers_only_errors_has_not_recovered(bench):
         assert not process.finish().expect(0).json["outages"][-1]["recovered"]
 
 
+@pytest.mark.punctual
 def test_a_request_of_the_warm_up_that_times_out_later_is_counted(bench):
     config = workload(sets_of(1), {"operation_timeout_ms": 1500}, continue_on_error=True,
                       warmup_seconds=1, concurrency=1)
@@ -147,9 +151,36 @@ def test_a_request_of_the_warm_up_that_times_out_later_is_counted(bench):
     assert (document["ops"], document["write_results"]["timeouts"]) == (9, 1)
 
 
+@pytest.mark.punctual
 def test_waiting_for_timeouts_after_the_time_limit_does_not_dilute_the_rates(bench):
     config = workload(sets_of(1), {"operation_timeout_ms": 2000}, continue_on_error=True)
     with KeeperDouble() as double:
         double.inject("never_answer", opcode=Op.SET, after=5)
         document = bench.measure(double, config, "-t", 1).json
     assert (document["ops"], document["duration_seconds"]) == (5, 1.0)
+
+
+def test_the_cause_of_a_lost_session_is_told_after_many_other_errors(bench):
+    with KeeperDouble() as double:
+        for index, code in enumerate((-101, -102, -103, -110)):
+            double.inject("error", opcode=Op.SET, value=code, after=10 * index, times=5)
+        process = bench.start(workload(sets_of(1), continue_on_error=True), "-t", 120,
+                              "-h", double.host)
+        process.wait_for("Error: ", 10)
+        double.inject("wrong_xid", opcode=Op.SET, times=1)
+        process.wait_for(f"lost a session with {double.host}: ")
+        process.send_signal(signal.SIGINT)
+        assert "which no request has" in process.finish().expect(0).stderr
+
+
+def test_unknown_error_codes_are_shown_by_number(bench):
+    with KeeperDouble() as double:
+        double.inject("error", opcode=Op.SET, value=-999, times=2)
+        double.inject("error", opcode=Op.SET, value=77, after=5, times=1)
+        result = bench.measure(double, workload(sets_of(1), continue_on_error=True, threads=1),
+                               "-i", 20)
+    assert result.json["unknown_error_codes"] == [-999, 77]
+    assert "failed with ZUNKNOWN (-999, " in result.stderr
+    assert "Errors by code: ZUNKNOWN (-999, 77) 3" in result.stderr
+    bench.write("r.json", result.stdout)
+    assert "Errors: ZUNKNOWN (-999, 77)" in bench.run(None, "report", "r.json").stdout

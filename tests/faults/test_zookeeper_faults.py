@@ -3,13 +3,12 @@
 import resource
 import signal
 import subprocess
-import time
 
 import pytest
 
-from harness import connect, wait_until
-from servers import ZooKeeper, free_ports, running_ensemble
-from small_load import ROOT, sets_of, wait_for_service, workload
+from harness import connected, find_member, wait_until
+from servers import ZooKeeper, running_ensemble
+from small_load import ROOT, sets_of, wait_for_loaded_sessions, wait_for_service, workload
 
 
 @pytest.fixture
@@ -25,13 +24,9 @@ def ensemble(tmp_path):
 
 
 def read_tree(server, ask):
-    client = connect(server)
-    try:
+    with connected(server) as client:
         client.sync("/")
         return ask(client)
-    finally:
-        client.stop()
-        client.close()
 
 
 def start_under_load(bench, config, *servers):
@@ -40,32 +35,33 @@ def start_under_load(bench, config, *servers):
     return process
 
 
+def wait_through_silence(process, seconds):
+    """By the run's own reports, because a pause of the client is no part of an outage."""
+    process.wait_for_more("no replies", round(10 * seconds) + 1)
+
+
 def interrupt(process):
     process.send_signal(signal.SIGINT)
     return process.finish().expect(0)
 
 
-def with_mode(members, mode):
-    return next(member for member in members if member.mode() == mode)
-
-
 @pytest.mark.threaded
 def test_a_killed_leader_is_an_outage_that_ends_while_it_stays_down(bench, ensemble):
     config = workload({"create": {"path": ROOT}}, continue_on_error=True, concurrency=8, threads=2)
-    leader = with_mode(ensemble, "leader")
-    survivor = with_mode(ensemble, "follower")
+    leader = find_member(ensemble, "leader")
+    survivors = [member for member in ensemble if member is not leader]
     process = bench.start(
         config, "--no-cleanup", "-t", 120, "-h", *(member.host for member in ensemble))
     wait_for_service(process)
     leader.kill()
-    process.wait_for("cannot reconnect")
-    survivor.wait_until_serving()
+    wait_for_loaded_sessions(survivors, 6)
     wait_for_service(process)
     result = interrupt(process)
 
     document = result.json
     outages = document["outages"]
-    assert sum(outage["sessions_lost"] for outage in outages) >= 6
+    assert sum(outage["sessions_resumed"] for outage in outages) >= 6
+    assert document["sessions"]["lost"] == 0
     assert outages[-1]["recovered"]
     assert 0.05 < sum(outage["duration_seconds"] for outage in outages)
     assert outages[-1]["start_seconds"] + outages[-1]["duration_seconds"] < (
@@ -73,7 +69,7 @@ def test_a_killed_leader_is_an_outage_that_ends_while_it_stays_down(bench, ensem
     assert "Outages:" in result.stderr
     unknown = sum(outage["unknown_writes"] for outage in outages)
     assert 0 < unknown <= document["errors"] == sum(document["errors_by_code"].values())
-    created = len(read_tree(survivor, lambda client: client.get_children(ROOT))) - 1
+    created = len(read_tree(survivors[0], lambda client: client.get_children(ROOT))) - 1
     assert document["ops"] <= created <= document["ops"] + unknown
 
 
@@ -95,6 +91,7 @@ def test_a_frozen_server_gives_timeouts_that_stand_beside_the_percentiles(bench,
     process = start_under_load(
         bench, workload(connections=connections, continue_on_error=True), own_server)
     own_server.send_signal(signal.SIGSTOP)
+    wait_through_silence(process, 1.5)
     process.wait_for("ZOPERATIONTIMEOUT")
     own_server.send_signal(signal.SIGCONT)
     wait_for_service(process)
@@ -110,7 +107,7 @@ def test_a_frozen_server_gives_timeouts_that_stand_beside_the_percentiles(bench,
 def test_a_freeze_shorter_than_the_timeout_is_an_outage_with_no_session_lost(bench, own_server):
     process = start_under_load(bench, workload(), own_server)
     own_server.send_signal(signal.SIGSTOP)
-    time.sleep(1.3)
+    wait_through_silence(process, 1.3)
     own_server.send_signal(signal.SIGCONT)
     wait_for_service(process)
     document = interrupt(process).json
@@ -141,7 +138,7 @@ def test_load_resumes_after_a_restart_with_a_few_messages(bench, own_server):
     wait_for_service(process)
     result = interrupt(process)
 
-    assert sum(outage["sessions_lost"] for outage in result.json["outages"]) >= 8
+    assert result.json["sessions"]["disconnected"] >= 8
     assert result.json["errors_by_code"]["ZCONNECTIONLOSS"] >= 64
     assert 0 < result.stderr.count("Error: ") <= 10
     assert read_tree(own_server, lambda client: client.exists(ROOT)) is None
@@ -161,10 +158,9 @@ def test_expired_sessions_are_replaced(bench, own_server):
     assert sum(outage["sessions_lost"] for outage in outages) >= 2 and outages[-1]["recovered"]
 
 
-def test_nobody_listening_fails_with_the_endpoint_and_a_result(bench):
-    host = f"127.0.0.1:{free_ports(1)[0]}"
-    result = bench.run(workload(continue_on_error=True), "-i", 1, "-h", host).expect(1)
-    assert f"cannot connect to {host}: Connection refused" in result.stderr
+def test_nobody_listening_fails_with_the_endpoint_and_a_result(bench, closed_host):
+    result = bench.run(workload(continue_on_error=True), "-i", 1, "-h", closed_host).expect(1)
+    assert f"cannot connect to {closed_host}: Connection refused" in result.stderr
     assert (result.json["status"], result.json["ops"]) == ("failed", 0)
     assert result.json["endpoints"][0]["server_kind"] is None
 

@@ -5,20 +5,24 @@
 #include <unistd.h>
 
 #include "base/memory.h"
+#include "commands/log_summary.h"
 #include "requestlog/assembler.h"
-#include "run/log_summary.h"
 
 #define JOINED_HEADER                                                                              \
     "session_id\txid\top_num\tpath\trequests_size\terror\trequest_event_time\t"                    \
     "response_event_time\n"
 #define RAW_HEADER                                                                                 \
     "session_id\txid\top_num\tpath\trequests_size\terror\tevent_time\ttype\trequest_idx\n"
+#define SERVERS_HEADER                                                                             \
+    "session_id\txid\top_num\tpath\tevent_time\ttype\trequest_idx\taddress\tport\tduration_ms\n"
 
 /* The first byte picks one of these to go in front, so that most inputs get as far as rows. */
 static const char *const OPENINGS[] = {
     "",
     JOINED_HEADER,
     JOINED_HEADER "1\t1\t14\t\t2\t0\t2026-01-01 00:00:00.5\t1\n1\t1\t1\t/a\t0\t0\t1\t1\n",
+    "session_id\top_num\tpath_hex\tdata_hex\trequest_event_time_us\tservice_index\n",
+    SERVERS_HEADER "1\t1\t4\t/a\t1\t1\t0\t::1\t1\t0\n1\t1\t4\t/b\t2\t2\t0\t::2\t1\t5\n",
     RAW_HEADER,
     RAW_HEADER "1\t1\t14\t\t1\t\t1\t1\t0\n1\t1\t1\t/a\t0\t\t1\t1\t1\n1\t1\t14\t\t0\t0\t2\t2\t0\n",
 };
@@ -31,7 +35,7 @@ static void ignore(void *context, const LogFile *file)
 
 static void summarise(const char *path)
 {
-    LogRows log = {.paths = &path, .path_count = 1, .observer = {NULL, ignore, ignore, ignore}};
+    LogRows log = {.source = {.paths = &path, .path_count = 1}, .observer = {NULL, ignore, ignore}};
     Assembler assembler = {.log = &log};
     LogSummary *summary = log_summary_create();
     LogRequest request;
@@ -45,7 +49,10 @@ static void summarise(const char *path)
     for (SkipReason reason = 0; reason < SKIP_REASON_COUNT; reason++)
         rows += log.skips.rows[reason];
     /* Each row is in a request or counted as skipped; only a raw export's responses are not. */
-    if (rows > log.rows_read || (status == READ_END && !log.file.is_raw && rows < log.rows_read))
+    bool is_of_records = log.records.make_decoder != NULL; /* which also count what has no row */
+    if (!is_of_records &&
+        (rows > log.rows_read ||
+         (status == READ_END && !log.inputs.items->is_raw && rows < log.rows_read)))
         abort();
     Buffer text = {0};
     log_summary_describe(summary, &text);

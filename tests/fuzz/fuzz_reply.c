@@ -8,30 +8,39 @@
 #include "codec/frame.h"
 #include "protocol/channel.h"
 #include "protocol/handshake.h"
+#include "protocol/watch_event.h"
 
-enum { COMPRESSION = 1, XID_64 = 2, WRAP_IN_FRAMES = 4 };
+enum { COMPRESSION = 1, XID_64 = 2, WRAP_IN_FRAMES = 4, CHROOT = 8 };
 
-static const Opcode ASKED[] = {OP_GET,           OP_MULTI, OP_MULTI_READ, OP_LIST,   OP_SIMPLE_LIST,
-                               OP_CREATE,        OP_SET,   OP_EXISTS,     OP_REMOVE, OP_SYNC,
-                               OP_FILTERED_LIST, OP_PING,  OP_AUTH};
-
-/* Touches every byte that a caller could, so that the sanitizer sees any that is out of bounds. */
-static void read_names(Bytes body)
+/* Whatever decodes must encode to as many bytes, which also shows the sanitizer each of them. */
+static void recode(Opcode opcode, Bytes bytes)
 {
-    Cursor cursor = {.rest = body};
-    for (uint32_t left = reply_take_count(&cursor); left; left--) {
-        Buffer copy = {0};
-        buffer_append(&copy, reply_take_string(&cursor));
-        buffer_free(&copy);
-    }
+    Cursor cursor = {.rest = bytes};
+    ReplyBody body = reply_take(&cursor, opcode);
+    if (cursor.failed)
+        return;
+    Buffer copy = {0};
+    reply_put(&copy, opcode, &body);
+    if (copy.size != bytes.size - cursor.rest.size)
+        abort();
+    buffer_free(&copy);
 }
 
 static void read_body(const Reply *reply)
 {
-    read_names(reply->body);
+    recode(reply->opcode, reply->body);
     Cursor cursor = {.rest = reply->body};
     for (MultiEntry entry; reply_take_multi_entry(&cursor, &entry);)
-        read_names(entry.body);
+        recode(entry.opcode, entry.body);
+}
+
+static void read_watch_event(Bytes body)
+{
+    WatchEvent event;
+    Buffer copy = {0};
+    if (watch_event_decode(body, &event))
+        watch_event_put(&copy, event);
+    buffer_free(&copy);
 }
 
 static size_t count_replies(Channel *channel, Bytes stream, size_t read_bytes)
@@ -52,6 +61,8 @@ static size_t count_replies(Channel *channel, Bytes stream, size_t read_bytes)
             if (event == CHANNEL_REPLY) {
                 read_body(&reply);
                 replies++;
+            } else {
+                read_watch_event(reply.body);
             }
         }
         buffer_free(&piece);
@@ -73,16 +84,19 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         frame_encode(&frames, bytes_after(stream, stream.size / 3));
         stream = buffer_bytes(&frames);
     }
-    for (size_t i = 0; i < COUNT_OF(ASKED); i++) {
-        channel_begin(&channel, ASKED[i]);
+    for (size_t i = 0; i < OPERATION_COUNT; i++) {
+        recode(OPERATIONS[i].opcode, stream);
+        channel_begin(&channel, OPERATIONS[i].opcode);
         channel_end(&channel, NULL);
     }
-    channel_stamp(&channel, 1);
+    channel_mark_sent(&channel, 1);
+    channel.chroot = bytes_of(data[0] & CHROOT ? "/a" : ""); /* the empty requests have no path */
+    channel.follows_paths = channel.chroot.size > 0;
 
     size_t results = count_replies(&channel, stream, data[1] ? data[1] : SIZE_MAX);
     for (Reply reply; channel_abandon(&channel, &reply);)
         results++;
-    if (results != COUNT_OF(ASKED)) /* each request has exactly one */
+    if (results != OPERATION_COUNT) /* each request has exactly one */
         abort();
     channel_free(&channel);
     buffer_free(&frames);

@@ -1,7 +1,8 @@
 /* Feeds arbitrary bytes to both snapshot formats. What loads must load again after an update. */
 #include <stdlib.h>
 
-#include "snapshot/image.h"
+#include "commands/snapshot_summary.h"
+#include "replay/plan/start_tree.h"
 
 static void update(const SnapshotCodec *codec, Bytes plain)
 {
@@ -22,10 +23,28 @@ static void update(const SnapshotCodec *codec, Bytes plain)
     buffer_free(&output);
 }
 
+static void use_as_start_tree(Bytes content)
+{
+    Stream stream;
+    SnapshotFile file;
+    stream_open_bytes(&stream, content);
+    if (snapshot_file_read(&file, "-", &stream, &(Error){""})) {
+        Buffer summary = {0};
+        StartTree tree = {0};
+        snapshot_summary_describe(&file, &summary);
+        start_tree_copy_snapshot(&tree, &file.image.tree);
+        start_tree_free(&tree);
+        buffer_free(&summary);
+    }
+    snapshot_file_free(&file);
+    stream_close(&stream);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     /* Not through `unpack`: checksums would stop nearly every input there. */
     update(&KEEPER_SNAPSHOTS, (Bytes){data, size});
     update(&ZOOKEEPER_SNAPSHOTS, (Bytes){data, size});
+    use_as_start_tree((Bytes){data, size});
     return 0;
 }

@@ -48,7 +48,9 @@ def help_text(prefix):
 
 
 @pytest.fixture(scope="module")
-def flags(help_text):
+def flags(prefix, help_text, commands):
+    for command in commands:
+        help_text += output_of(prefix / "bin/keeper-bench", command, "--help")
     found = set(re.findall(rf"^ +(?:-\w, )?({FLAG.pattern})", help_text, re.MULTILINE))
     assert {"--config", "--hosts", "--rows", "--version"} <= found
     return found
@@ -86,8 +88,8 @@ def test_install_puts_every_file_below_destdir_and_prefix(prefix):
     check_files(prefix)
 
 
-def test_an_installed_example_runs_from_elsewhere(prefix, zookeeper, tmp_path):
-    installed = Bench(prefix / "bin/keeper-bench", tmp_path, tmp_path)
+def test_an_installed_example_runs_from_elsewhere(prefix, zookeeper, tmp_path, read_back):
+    installed = Bench(prefix / "bin/keeper-bench", tmp_path, tmp_path, read_back)
     result = installed.measure(zookeeper, prefix / DOC / "examples/read-heavy.yaml", "-i", 100)
     assert (result.json["status"], result.json["ops"]) == ("completed", 100)
 
@@ -110,8 +112,9 @@ def test_completion_offers_every_command_and_flag(complete, commands, flags):
 
 
 def test_completion_offers_only_the_flags_of_the_command(complete):
-    assert offers(complete, "inspect --") == {"--rows", "--help", "--version"}
-    assert offers(complete, "keeper-bench inspect --") == {"--rows", "--help", "--version"}
+    of_inspect = {"--rows", "--server-port", "--help", "--version"}
+    assert offers(complete, "inspect --") == of_inspect
+    assert offers(complete, "keeper-bench inspect --") == of_inspect
     assert {"--rows", "--to", "inspect"} & offers(complete, "--dry-run ") == set()
 
 

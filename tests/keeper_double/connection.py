@@ -6,12 +6,14 @@ import struct
 import time
 from collections import defaultdict
 
+from .broken_guarantees import BROKEN_GUARANTEES
 from .decoding import RequestDecoder, take_greeting
 from .framing import pack_frame, pack_frames
 from .protocol import (
     INT, LONG, WATCH_EVENT, WATCH_XID, Error, Incomplete, Op, Violation, pack_bytes, pack_text,
 )
-from .session import Session
+from .session import WRITES
+from .session_table import ZERO_PASSWORD
 
 REJECTED_VERSION = 42
 DEFAULT_TIMEOUT_MS = 30000
@@ -19,6 +21,7 @@ CONNECTED = 3
 ABSURD = 2**31 - 1
 ODD_CUTS = (1, 3, 6, 13, 21, 22, 47)
 READ_SIZE = 1 << 18
+THROUGH_RAFT = {*WRITES, Op.MULTI, Op.SYNC, Op.PING, Op.AUTH}
 
 
 class HangUp(Exception):
@@ -26,16 +29,18 @@ class HangUp(Exception):
 
 
 class Connection:
-    def __init__(self, double, reader, writer):
+    def __init__(self, double, member, reader, writer):
         self.version = None
         self.granted = self.compression = self.xid64 = self.tracing = self.said_close = False
+        self.handshake = self.session_id = None
+        self.resumed = self.repeats_next_event = False
         self.open = True
         self.requests = 0
         self.times = defaultdict(list)
-        self.double, self.reader, self.writer = double, reader, writer
+        self.double, self.member, self.reader, self.writer = double, member, reader, writer
         self.session = None
         self.timeout_seconds = DEFAULT_TIMEOUT_MS / 1000
-        self.last_heard = time.monotonic()
+        self.last_heard = self.last_renewed = time.monotonic()
         self.inbox = bytearray()
         self.outbox = asyncio.Queue()  # of (when due, bytes, one at a time?); None ends it
 
@@ -63,84 +68,132 @@ class Connection:
     async def converse(self):
         greeting = await self.receive(take_greeting)
         if isinstance(greeting, str):
-            self.post(self.double.answer_word(greeting).encode())
+            answer = self.double.answer_word(greeting, self.member)
+            if answer is None:
+                await self.reader.read()
+            else:
+                self.post(answer.encode())
             return
         decoder = RequestDecoder(self.shake_hands(greeting), self.double.flags)
         while True:
-            self.answer(await self.receive(decoder.take))
+            try:
+                request = await self.receive(decoder.take)
+            except TimeoutError:
+                self.expire()
+            self.answer(request)
 
     async def receive(self, take):
         while True:
             try:
                 return take(self.inbox)
             except Incomplete:
-                async with asyncio.timeout(self.timeout_seconds):
+                async with asyncio.timeout(self.seconds_left()):
                     data = await self.reader.read(READ_SIZE)
             if not data:
                 raise HangUp
             self.inbox += data
             self.last_heard = time.monotonic()
 
+    def seconds_left(self):
+        return self.last_renewed + self.timeout_seconds - time.monotonic()
+
+    def expire(self):
+        self.double.expired_sessions += 1
+        self.reply(Op.CLOSE, 0, self.double.tree.zxid, Error.SESSION_EXPIRED, b"", {})
+        self.end_session()
+
     def shake_hands(self, asked):
         """Returns the handshake as granted."""
         double = self.double
-        self.version = asked.version
+        self.handshake, self.version = asked, asked.version
         double.connections.append(self)
-        if asked.xid64 and not double.allow_xid_64 or asked.last_zxid > double.tree.zxid:
+        if not (self.member.is_serving and double.accepts(asked)):
+            raise HangUp
+        if asked.last_zxid > double.last_zxid(self.member):
             raise HangUp
         faults = {fault.kind for fault in double.faults if fault.strikes_handshake(asked)}
         if "no_compression" in faults:
             asked = dataclasses.replace(asked, version=0, compression=False)
         least, most = double.session_timeout_ms
         timeout_ms = min(max(asked.timeout_ms or DEFAULT_TIMEOUT_MS, least), most)
-        number = len(double.connections)
-        version = REJECTED_VERSION if "reject_handshake" in faults else asked.version
-        fields = struct.pack(">iiq", version, timeout_ms, number) + pack_bytes(bytes(16))
-        self.post(pack_bytes(fields))
-        if version == REJECTED_VERSION:
+        if "reject_handshake" in faults:
+            self.post_handshake(REJECTED_VERSION, timeout_ms, len(double.connections))
             raise HangUp
-        self.granted = True
+        entry = self.join_session(asked)
+        self.post_handshake(asked.version, timeout_ms, entry.number, entry.password)
+        self.granted, self.session_id = True, entry.number
         self.compression, self.xid64, self.tracing = asked.compression, asked.xid64, asked.tracing
         self.timeout_seconds = timeout_ms / 1000
-        self.session = Session(number, double.tree, self, double.acls)
+        self.last_renewed = time.monotonic()
+        self.session = double.SESSION_CLASS(entry.number, double.tree, self, double.acls,
+                                            self.member.own_zxid)
         return asked
+
+    def join_session(self, asked):
+        double = self.double
+        if not (asked.session_id and double.RESUMES_SESSIONS):
+            return double.sessions.open(len(double.connections), self)
+        entry = double.sessions.resume(asked.session_id, asked.password, self)
+        if not entry:
+            self.post_handshake(*double.UNKNOWN_SESSION_REPLY, 0)
+            raise HangUp
+        self.resumed = True
+        return entry
+
+    def post_handshake(self, version, timeout_ms, number, password=ZERO_PASSWORD):
+        fields = struct.pack(">iiq", version, timeout_ms, number) + pack_bytes(password)
+        self.post(pack_bytes(fields + self.double.HANDSHAKE_TRAILER))
+
+    def abort(self):
+        self.writer.transport.abort()
 
     def leave_session(self):
         if self.session:
-            tree = self.double.tree
-            tree.forget(self)
-            left = self.last_heard + self.timeout_seconds - time.monotonic()
-            asyncio.get_running_loop().call_later(left, tree.remove_ephemerals, self.session.number)
+            self.double.tree.forget(self)
+            self.double.sessions.detach(self.session_id, self, self.seconds_left())
 
     def answer(self, request):
         double = self.double
+        if self.writer.is_closing() and double.RESUMES_SESSIONS:
+            raise HangUp  # the session may have moved on, so what is left in the inbox is dropped
+        if request.opcode in THROUGH_RAFT or not double.needs_renewal(self.member):
+            self.last_renewed = self.last_heard
+        elif self.seconds_left() < 0:
+            self.expire()
         self.requests += 1
         self.times[request.opcode].append(self.last_heard)
         double.record(request)
         if request.opcode == Op.CLOSE:
             self.said_close = True
+            if double.ANSWERS_CLOSE:
+                self.reply(Op.CLOSE, request.xid, double.tree.zxid, 0, b"", {})
             self.end_session()
         faults = {fault.kind: fault for fault in double.faults
-                  if fault.strikes_request(request, self.compression)}
+                  if fault.strikes_request(request, self.compression, self.member)}
         if "hang_up" in faults:
             raise HangUp
         if "error" in faults:
-            error, body = faults["error"].value, b""
-        else:
-            error, body = self.session.execute(request)
+            outcome = double.tree.zxid, faults["error"].value, b""
+        elif broken := faults.keys() & BROKEN_GUARANTEES:
+            outcome = BROKEN_GUARANTEES[min(broken)](self, request)
+        elif not (outcome := double.execute(self, request)):
+            return
+        zxid, error, body = outcome
         if "never_answer" not in faults:
-            self.reply(request.opcode, request.xid, double.tree.zxid, error, body, faults)
+            self.reply(request.opcode, request.xid, zxid, error, body, faults)
         if error == Error.SESSION_EXPIRED:
             self.end_session()
 
     def end_session(self):
         self.double.tree.forget(self)
-        self.double.tree.remove_ephemerals(self.session.number)
+        self.double.sessions.end(self.session_id)
         raise HangUp
 
     def notify(self, kind, path):
         body = INT.pack(kind) + INT.pack(CONNECTED) + pack_text(path)
-        self.reply(WATCH_EVENT, WATCH_XID, -1, 0, body, {})
+        for _ in range(1 + self.repeats_next_event):
+            self.reply(WATCH_EVENT, WATCH_XID, -1, 0, body, {})
+        self.repeats_next_event = False
 
     def reply(self, opcode, xid, zxid, error, body, faults):
         if "stale_zxid" in faults:

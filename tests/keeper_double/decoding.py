@@ -7,8 +7,8 @@ from typing import NamedTuple, Optional
 
 from .framing import FrameReader
 from .protocol import (
-    FIXED_XIDS, FLAG_NEEDED, INT, LONG, MULTI_END, MULTI_HEADER, MULTI_WATCHES_FLAG, STAT,
-    Incomplete, Op, Violation,
+    FIXED_XIDS, FLAG_NEEDED, INT, LONG, MULTI_END, MULTI_HEADER, MULTI_WATCHES_FLAG,
+    SET_WATCHES_XID, STAT, Incomplete, Op, Violation,
 )
 
 HANDSHAKE_LENGTHS = (44, 45)
@@ -44,6 +44,8 @@ class Handshake:
     tracing: bool
     last_zxid: int
     timeout_ms: int
+    session_id: int
+    password: bytes
 
 
 @dataclass
@@ -56,9 +58,9 @@ class Request:
     size: int = 0
     context: Optional[TraceContext] = None
 
-    def touches(self, prefix):
+    def has_path_under(self, prefix):
         if self.opcode in ALLOWED_ENTRIES:
-            return any(entry.touches(prefix) for entry in self.fields)
+            return any(entry.has_path_under(prefix) for entry in self.fields)
         return any(isinstance(path, str) and path.startswith(prefix) for path in self.fields[:1])
 
 
@@ -113,6 +115,9 @@ class Cursor:
     def text(self):
         return self.data().decode(errors="surrogateescape")
 
+    def texts(self):
+        return [self.text() for _ in range(self.count())]
+
     def acl(self):
         return [(self.int32(), self.text(), self.text()) for _ in range(self.count())]
 
@@ -153,6 +158,11 @@ BODIES = {
     Op.CHECK: VERSIONED,
     Op.CREATE2: CREATION,
     Op.AUTH: (Cursor.int32, Cursor.text, Cursor.text),
+    Op.SET_WATCHES: (Cursor.int64, *3 * [Cursor.texts]),
+    Op.SET_WATCHES2: (Cursor.int64, *5 * [Cursor.texts]),
+    Op.ADD_WATCH: (Cursor.text, Cursor.int32),
+    Op.CHECK_WATCH: (Cursor.text, Cursor.int32),
+    Op.REMOVE_WATCH: (Cursor.text, Cursor.int32),
     Op.FILTERED_LIST: (*WATCHED, Cursor.list_filter),
     Op.CHECK_NOT_EXISTS: VERSIONED,
     Op.CREATE_IF_NOT_EXISTS: CREATION,
@@ -177,13 +187,14 @@ def take_greeting(buffer):
         raise Violation(f"unknown handshake version {version}")
     xid64 = cursor.boolean() if version == 12 else version == 11
     compression = cursor.boolean() if version >= 11 else version == 10
-    last_zxid, timeout_ms = cursor.int64(), cursor.int32()
-    cursor.int64()  # the session id: Keeper never resumes one
+    last_zxid, timeout_ms, session_id = cursor.int64(), cursor.int32(), cursor.int64()
     if cursor.int32() != 16:
         raise Violation("the handshake's password is not 16 bytes")
-    cursor.take(16 + (length == 45))
+    password = bytes(cursor.take(16))
+    cursor.take(length == 45)
     del buffer[:cursor.offset]
-    return Handshake(version, compression, xid64, version == 12, last_zxid, timeout_ms)
+    return Handshake(version, compression, xid64, version == 12, last_zxid, timeout_ms,
+                     session_id, password)
 
 
 class RequestDecoder:
@@ -237,6 +248,8 @@ class RequestDecoder:
 
     def check_xid(self, opcode, xid):
         if opcode == Op.CLOSE:  # kazoo closes with an ordinary xid
+            return
+        if opcode in (Op.SET_WATCHES, Op.SET_WATCHES2) and xid == SET_WATCHES_XID:
             return
         if xid == 2 ** (63 if self.mode.xid64 else 31) - 1:
             raise Violation(f"{opcode.name} has the close xid")

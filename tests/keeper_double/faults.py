@@ -3,11 +3,14 @@
 from dataclasses import dataclass
 from typing import Optional
 
+from .broken_guarantees import BROKEN_GUARANTEES
+from .member import Member
+
 HANDSHAKE_KINDS = {"reject_handshake", "no_compression"}
 FRAME_KINDS = {"bad_checksum", "absurd_frame", "odd_frames"}
 PACKET_KINDS = {
     "error", "hang_up", "never_answer", "wrong_xid", "absurd_length", "truncated_body",
-    "byte_by_byte", "stale_zxid",
+    "byte_by_byte", "stale_zxid", *BROKEN_GUARANTEES,
 }
 
 
@@ -19,6 +22,7 @@ class Fault:
     after: int = 0
     path: str = ""
     value: Optional[int] = None
+    member: Optional[Member] = None
     seen: int = 0
     hits: int = 0
 
@@ -43,10 +47,11 @@ class Fault:
         )
         return applies and self.is_due()
 
-    def strikes_request(self, request, compression):
+    def strikes_request(self, request, compression, member):
         return (
             (self.kind in PACKET_KINDS or compression and self.kind in FRAME_KINDS)
+            and self.member in (None, member)
             and self.opcode in (None, request.opcode)
-            and (not self.path or request.touches(self.path))
+            and (not self.path or request.has_path_under(self.path))
             and self.is_due()
         )

@@ -6,7 +6,7 @@ import hashlib
 from .protocol import (
     INT, MULTI_END, MULTI_HEADER, Error, Op, pack_bytes, pack_text, pack_vector,
 )
-from .tree import join, split
+from .tree import CHILDREN_CHANGED, CREATED, DATA_CHANGED, DELETED, join, split
 
 READ, WRITE, CREATE, DELETE = 1, 2, 4, 8
 EPHEMERAL, SEQUENTIAL = 1, 2
@@ -36,11 +36,12 @@ def require_changeable(path):
 class Session:
     """Each opcode has a method on_<name>, which takes the request's fields and returns the body."""
 
-    def __init__(self, number, tree, watcher, acls):
+    def __init__(self, number, tree, watcher, acls, own_zxid):
         self.number = number
         self.tree = tree
         self.watcher = watcher
         self.acls = acls
+        self.own_zxid = own_zxid
         self.identity = None
         self.digests = set()
         self.uncommitted_acls = {}
@@ -86,9 +87,12 @@ class Session:
         parts = []
         for entry in entries:
             error, body = self.execute(entry)
-            kind = Op.LIST if entry.opcode == Op.FILTERED_LIST else entry.opcode
-            parts.append(MULTI_HEADER.pack(kind, 0, error) + body)
+            parts.append(self.pack_read_entry(entry.opcode, error, body))
         return b"".join(parts) + END_OF_ENTRIES
+
+    @staticmethod
+    def pack_read_entry(opcode, error, body):
+        return MULTI_HEADER.pack(Op.LIST if opcode == Op.FILTERED_LIST else opcode, 0, error) + body
 
     def find(self, path, permission=0, version=-1):
         node = self.tree.nodes.get(path)
@@ -124,6 +128,55 @@ class Session:
         self.digests.add(f"{identity.partition(':')[0]}:{base64.b64encode(hashed).decode()}")
         self.identity = identity
 
+    def on_add_watch(self, path, mode):
+        require(mode in (0, 1), Error.BAD_ARGUMENTS)
+        watches = self.tree.recursive_watches if mode else self.tree.persistent_watches
+        watches[path].add(self.watcher)
+        return INT.pack(0)
+
+    def own_watches(self, path, kind):
+        tree = self.tree
+        tables = [tree.child_watches, tree.data_watches, tree.persistent_watches,
+                  tree.recursive_watches]
+        of_kind = {1: tables[:1], 2: tables[1:2], 3: tables, 4: tables[2:3], 5: tables[3:]}[kind]
+        found = [table[path] for table in of_kind if self.watcher in table.get(path, ())]
+        require(found, Error.NO_WATCHER)
+        return found
+
+    def on_check_watch(self, path, kind):
+        self.own_watches(path, kind)
+
+    def on_remove_watch(self, path, kind):
+        for watchers in self.own_watches(path, kind):
+            watchers.remove(self.watcher)
+
+    def on_set_watches(self, seen_zxid, data, exists, children, persistent=(), recursive=()):
+        """A one-shot watch whose change came after `seen_zxid` fires at once."""
+        tree = self.tree
+        for path in data:
+            self.restore_watch(tree.data_watches, path, "mzxid", seen_zxid, DATA_CHANGED)
+        for path in exists:
+            if path in tree.nodes:
+                self.watcher.notify(CREATED, path)
+            else:
+                tree.data_watches[path].add(self.watcher)
+        for path in children:
+            self.restore_watch(tree.child_watches, path, "pzxid", seen_zxid, CHILDREN_CHANGED)
+        for mode, paths in enumerate((persistent, recursive)):
+            for path in paths:
+                self.on_add_watch(path, mode)
+
+    on_set_watches2 = on_set_watches
+
+    def restore_watch(self, watches, path, zxid_field, seen_zxid, change):
+        node = self.tree.nodes.get(path)
+        if not node:
+            self.watcher.notify(DELETED, path)
+        elif self.own_zxid(getattr(node, zxid_field)) > seen_zxid:
+            self.watcher.notify(change, path)
+        else:
+            watches[path].add(self.watcher)
+
     def create(self, path, data, acl, flags):
         require_changeable(path)
         require(0 <= flags <= EPHEMERAL | SEQUENTIAL, Error.BAD_ARGUMENTS)
@@ -142,7 +195,7 @@ class Session:
 
     def on_create2(self, *fields):
         path = self.create(*fields)
-        return pack_text(path) + self.find(path).stat()
+        return pack_text(path) + self.find(path).stat(self.own_zxid)
 
     def on_create_if_not_exists(self, path, data, acl, flags):
         require_changeable(path)
@@ -153,7 +206,7 @@ class Session:
         require_changeable(path)
         node = self.find(path, WRITE, version)
         self.tree.set(path, data)
-        return node.stat()
+        return node.stat(self.own_zxid)
 
     def on_remove(self, path, version):
         require_changeable(path)
@@ -186,25 +239,25 @@ class Session:
         require(node is None or version not in (-1, node.version), Error.NODE_EXISTS)
 
     def on_check_stat(self, path, version, stat):
-        actual = self.find(path, READ, version).stat_fields()
+        actual = self.find(path, READ, version).stat_fields(self.own_zxid)
         require(all(want in (-1, have) for want, have in zip(stat, actual)), Error.BAD_VERSION)
 
     def on_exists(self, path, watch):
         if watch:  # set on a missing node too, to report its creation
             self.tree.data_watches[path].add(self.watcher)
-        return self.find(path).stat()
+        return self.find(path).stat(self.own_zxid)
 
     def on_get(self, path, watch):
         node = self.find(path, READ)
         if watch:
             self.tree.data_watches[path].add(self.watcher)
-        return pack_bytes(node.data) + node.stat()
+        return pack_bytes(node.data) + node.stat(self.own_zxid)
 
     def on_get_acl(self, path):
         node = self.find(path, READ)
         entries = [INT.pack(permissions) + pack_text(scheme) + pack_text(name)
                    for permissions, scheme, name in node.acl]
-        return pack_vector(entries) + node.stat()
+        return pack_vector(entries) + node.stat(self.own_zxid)
 
     def names(self, path, watch, wanted):
         names = self.find(path, READ).children
@@ -217,14 +270,14 @@ class Session:
         return pack_vector([pack_text(name) for name in self.names(path, watch, wanted)])
 
     def on_list(self, path, watch, wanted=ALL):
-        return self.on_simple_list(path, watch, wanted) + self.find(path).stat()
+        return self.on_simple_list(path, watch, wanted) + self.find(path).stat(self.own_zxid)
 
     on_filtered_list = on_list
 
     def on_list_with_data(self, path, watch, wanted, with_stat, with_data):
         nodes = [self.find(join(path, name)) for name in self.names(path, False, wanted)]
         return (self.on_list(path, watch, wanted)
-                + pack_vector([node.stat() for node in nodes if with_stat])
+                + pack_vector([node.stat(self.own_zxid) for node in nodes if with_stat])
                 + pack_vector([pack_bytes(node.data) for node in nodes if with_data]))
 
     def on_list_recursive(self, path, limit):

@@ -13,7 +13,7 @@ from kazoo import exceptions
 from kazoo.client import KazooClient
 from kazoo.security import CREATOR_ALL_ACL
 
-from keeper_double import Fault, KeeperDouble, Op
+from keeper_double import Fault, KeeperDouble, Op, RaftKeeperDouble, ZetcdDouble
 from keeper_double.cityhash import cityhash128
 from keeper_double.decoding import RequestDecoder, take_greeting
 from keeper_double.framing import FrameReader, pack_frame, pack_frames
@@ -39,7 +39,7 @@ PLAIN, COMPRESSED, TRACED = handshake(0), handshake(10), handshake(12, b"\0\0")
 
 
 def exchange(double, data):
-    """Everything that the double sends until it closes the connection."""
+    """Everything that the double, or one member, sends until it closes the connection."""
     with socket.create_connection(("127.0.0.1", double.port), timeout=5) as connection:
         connection.sendall(data)
         return b"".join(iter(lambda: connection.recv(65536), b""))
@@ -205,3 +205,61 @@ def test_frame_faults_and_delay():
         double.inject("bad_checksum")
         spoiled = exchange(double, requests)[40:]
         assert spoiled != pack_frame(SYNCED) and spoiled[16:] == pack_frame(SYNCED)[16:]
+
+
+EXISTS = packet(1, 3, ROOT + b"\0")
+END_OF_MULTI = struct.pack(">iBi", -1, 1, -1)
+
+
+def headers(answer):
+    """The xid, zxid and error of each reply after the handshake's."""
+    found, rest = [], answer[40:]
+    while rest:
+        length, *header = struct.unpack_from(">iiqi", rest)
+        found.append(tuple(header))
+        rest = rest[4 + length:]
+    return found
+
+
+def test_a_follower_expires_a_session_that_only_reads():
+    with KeeperDouble(follower=True, session_timeout_ms=(200, 200)) as double:
+        with socket.create_connection(("127.0.0.1", double.port), timeout=5) as connection:
+            connection.sendall(PLAIN)
+            answer = connection.recv(40)
+            while headers(answer)[-1:] != [(0, 0, -112)]:
+                assert len(answer) < 10000, "it has not expired"
+                connection.sendall(EXISTS)
+                answer += connection.recv(65536)
+                time.sleep(0.02)
+    assert double.expired_sessions == 1
+
+
+def test_a_connection_beyond_the_limit_waits_in_silence():
+    with KeeperDouble(max_connections=1) as double:
+        with kazoo(double):
+            waiting = socket.create_connection(("127.0.0.1", double.port), timeout=0.1)
+            waiting.sendall(PLAIN)
+            with pytest.raises(TimeoutError):
+                waiting.recv(40)
+        with waiting:
+            waiting.settimeout(5)
+            assert len(waiting.recv(40)) == 40
+
+
+def test_zetcd_fails_a_sync_of_the_root_and_drops_a_large_multi():
+    check = struct.pack(">iBi", 13, 0, -1) + ROOT + struct.pack(">i", -1)
+    small, large = (packet(2, 14, count * check + END_OF_MULTI) for count in (16, 17))
+    with ZetcdDouble() as double:
+        answer = exchange(double, PLAIN + SYNC + small + large + PING)
+    assert headers(answer) == [(1, 0, -101), (2, 1, 0)] and double.dropped_multis == 1
+
+
+def test_raftkeepers_zxids_drift_and_create2_gets_no_reply():
+    get_acl = packet(2, 6, ROOT)
+    create2 = packet(3, 15, b"\0\0\0\2/a" + bytes(12))
+    with RaftKeeperDouble(members=2) as double:
+        first, second = double.members
+        answer = exchange(first, PLAIN + SYNC + 2 * get_acl + create2 + EXISTS + CLOSE)
+        assert headers(answer) == [(1, 1, 0), (2, 2, 0), (2, 3, 0), (1, 4, 0)]
+        assert headers(exchange(second, PLAIN + EXISTS + CLOSE)) == [(1, 2, 0)]
+    assert double.violations == ["RaftKeeper never answers CREATE2"]

@@ -1,4 +1,4 @@
-"""The nodes, with changes that can be undone, and their one-shot watches."""
+"""The nodes, with changes that can be undone, and their watches."""
 
 import contextlib
 import time
@@ -25,17 +25,20 @@ def now_ms():
 class Node:
     def __init__(self, data, acl, owner, zxid):
         self.data, self.acl, self.owner = data, acl, owner
+        self.earlier_data = None  # before the last Set
         self.czxid = self.mzxid = self.pzxid = zxid
         self.ctime = self.mtime = now_ms()
         self.version = self.cversion = self.sequence = 0
         self.children = set()
 
-    def stat_fields(self):
-        return (self.czxid, self.mzxid, self.ctime, self.mtime, self.version, self.cversion, 0,
-                self.owner, len(self.data), len(self.children), self.pzxid)
+    def stat_fields(self, own_zxid):
+        """`own_zxid` turns the tree's zxids into those of the member that answers."""
+        return (own_zxid(self.czxid), own_zxid(self.mzxid), self.ctime, self.mtime, self.version,
+                self.cversion, 0, self.owner, len(self.data), len(self.children),
+                own_zxid(self.pzxid))
 
-    def stat(self):
-        return STAT.pack(*self.stat_fields())
+    def stat(self, own_zxid):
+        return STAT.pack(*self.stat_fields(own_zxid))
 
 
 class Tree:
@@ -46,6 +49,8 @@ class Tree:
         self.zxid = 0
         self.data_watches = defaultdict(set)
         self.child_watches = defaultdict(set)
+        self.persistent_watches = defaultdict(set)
+        self.recursive_watches = defaultdict(set)
         self.undo = []
         self.events = []
         for path, data in built_in.items():
@@ -59,17 +64,27 @@ class Tree:
         try:
             yield
         except Exception:
-            for step in reversed(self.undo):
-                step()
+            self.roll_back()
             raise
         for kind, path in self.events:
-            watchers = set()
-            if kind != CHILDREN_CHANGED:
-                watchers.update(self.data_watches.pop(path, ()))
-            if kind in (CHILDREN_CHANGED, DELETED):
-                watchers.update(self.child_watches.pop(path, ()))
-            for watcher in watchers:
+            for watcher in self.take_watchers(kind, path):
                 watcher.notify(kind, path)
+
+    def roll_back(self):
+        """Undoes the last transaction."""
+        while self.undo:
+            self.undo.pop()()
+
+    def take_watchers(self, kind, path):
+        watchers = set(self.persistent_watches.get(path, ()))
+        if kind != CHILDREN_CHANGED:
+            watchers.update(self.data_watches.pop(path, ()))
+            for root, below in self.recursive_watches.items():
+                if f"{path}/".startswith(join(root, "")):
+                    watchers.update(below)
+        if kind in (CHILDREN_CHANGED, DELETED):
+            watchers.update(self.child_watches.pop(path, ()))
+        return watchers
 
     def link(self, path, node):
         parent, name = split(path)
@@ -106,7 +121,8 @@ class Tree:
 
     def set(self, path, data):
         node, parent = self.nodes[path], self.nodes[split(path)[0]]
-        self.assign(node, data=data, version=node.version + 1, mzxid=self.zxid, mtime=now_ms())
+        self.assign(node, data=data, earlier_data=node.data, version=node.version + 1,
+                    mzxid=self.zxid, mtime=now_ms())
         self.assign(parent, cversion=parent.cversion + 1)  # unlike ZooKeeper
         self.events.append((DATA_CHANGED, path))
 
@@ -124,6 +140,7 @@ class Tree:
                 self.remove(path)
 
     def forget(self, watcher):
-        for watches in (self.data_watches, self.child_watches):
+        for watches in (self.data_watches, self.child_watches, self.persistent_watches,
+                        self.recursive_watches):
             for path in [path for path, watchers in watches.items() if watcher in watchers]:
                 watches[path].remove(watcher)

@@ -157,7 +157,7 @@ def flipped(content, position):
 
 @pytest.mark.parametrize("suffix", BY_CONTENT + BY_SUFFIX)
 def test_a_corrupt_stream_is_an_error(bench, suffix):
-    """A whole stretch is overwritten, as some of these streams have no checksum."""
+    """A run of bytes is overwritten, as some of these streams have no checksum."""
     whole = compressed(suffix)
     middle = len(whole) // 2
     for content in (whole[:middle] + b"\xff" * 200 + whole[middle + 200:], whole + b"\xff" * 200):

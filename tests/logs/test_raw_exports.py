@@ -2,10 +2,11 @@
 
 import gzip
 import random
+import re
 
 import pytest
 
-from log_files import DATA, OUTSIDE_SAMPLES, read_rows, skips, summarise
+from log_files import DATA, OUTSIDE_SAMPLES, START_US, read_rows, skips, summarise, time_text
 
 LOGS = DATA / "logs"
 HEADER, *LINES = gzip.decompress((LOGS / "raw-excerpt.names.tsv.gz").read_bytes()).split(b"\n")[:-1]
@@ -32,6 +33,26 @@ def count_heads(rows):
 
 def in_time_order(rows):
     return sorted(rows, key=lambda each: each["event_time"])
+
+
+def without(rows, *columns):
+    return [{name: value for name, value in each.items() if name not in columns} for each in rows]
+
+
+def exchange(server, xid, moment_ms, error="ZOK"):
+    """The two rows of a Get in session 5. Its path is the server's letter."""
+    sent_us = START_US + 1000 * moment_ms
+    request = {"hostname": "host", "type": "Request", "event_time": time_text(sent_us),
+               "address": f"fd00::{server}", "port": "9181", "session_id": "5", "xid": str(xid),
+               "duration_microseconds": "0", "op_num": "Get", "path": f"/{server}",
+               "request_idx": "0", "error": "\\N"}
+    return [request, {**request, "type": "Response", "event_time": time_text(sent_us + 900),
+                      "duration_microseconds": "900", "error": error}]
+
+
+def counts(summary):
+    found = re.search(r"Requests: (\d+), and (\d+) sub-requests.*\nSessions: (\d+)", summary)
+    return [int(count) for count in found.groups()]
 
 
 @pytest.fixture
@@ -124,10 +145,119 @@ def test_a_multi_that_lacks_a_row_is_skipped_whole(bench):
 
 @pytest.mark.parametrize("column", ["xid", "event_time", "request_idx"])
 def test_a_column_that_the_join_needs_is_named(bench, column):
-    rows = [{name: value for name, value in each.items() if name != column} for each in ROWS]
+    rows = without(ROWS, column)
     assert f"column {column};" in bench.run(None, "inspect", export(bench, rows)).expect(2).stderr
 
 
 def test_an_unknown_type_of_row_is_refused(bench):
     log = export(bench, [ROWS[0], {**ROWS[1], "type": "Reply"}])
     assert "row 2, column type: " in bench.run(None, "inspect", log).expect(2).stderr
+
+
+def test_exports_that_overlap_in_different_formats_give_each_request_once(bench, joined):
+    bare = export(bench, without(ROWS, "address", "port"), "bare")
+    assert read_rows(bench, export(bench, ROWS), LOGS / "raw-excerpt.parquet", bare) == joined
+    assert read_rows(bench, export(bench, ROWS), LOGS / "raw.native.zst") == read_rows(
+        bench, LOGS / "full.native.zst")
+
+
+def test_an_export_in_another_zone_repeats_its_requests(bench):
+    shifted = [{**each, "event_time": each["event_time"] + "-01:00"} for each in ROWS]
+    summary = summarise(bench, export(bench, ROWS), export(bench, shifted, "shifted"))
+    assert skips(summary) == {"repeated": (count_heads(requests_in(ROWS)), len(requests_in(ROWS)))}
+
+
+@pytest.mark.parametrize("column", ["port", "duration_microseconds"])
+def test_a_bad_port_or_duration_matters_only_in_a_raw_export(bench, column):
+    log = export(bench, [ROWS[0], {**ROWS[1], column: "9E+2"}])
+    assert f"row 2, column {column}: " in bench.run(None, "inspect", log).expect(2).stderr
+    other = export(bench, [{"session_id": "1", "op_num": "Get", "path": "/a", column: "9E+2"}])
+    assert "Requests: 1," in summarise(bench, other)
+
+
+# ---- Responses alone ----
+
+RESPONSES = [each for each in ROWS if each["type"] != "Request"]
+
+
+def test_a_response_holds_its_request(bench):
+    rows = read_rows(bench, LOGS / "pasted/responses-only.tsv")
+    assert [(each["op_num"], each["data_hex"], each["error"]) for each in rows] == [
+        ("Create", "616263", "ZOK"), ("Get", "", "ZOK"), ("Set", "6465", "ZOK"),
+        ("Remove", "", "ZOK")]
+    assert time_text(rows[0]["request_event_time_us"]) == "2026-03-02 10:00:00.001000"
+    assert time_text(rows[0]["response_event_time_us"]) == "2026-03-02 10:00:00.001900"
+
+
+def test_real_responses_give_the_requests_but_for_failed_multis(bench, joined):
+    failed = {request_of(each) for each in RESPONSES if each["op_num"] == "Error"}
+
+    def comparable(rows):
+        kept = [each for each in rows if each["error"] and request_of(each) not in failed]
+        return sorted(without(kept, "request_event_time_us"), key=request_of)
+
+    log = export(bench, RESPONSES)
+    assert comparable(read_rows(bench, log)) == comparable(joined) != []
+    assert skips(summarise(bench, log)) == {
+        "unsupported": (len(failed), sum(request_of(each) in failed for each in RESPONSES))}
+
+
+def test_overlapping_responses_give_each_request_once(bench):
+    files = export(bench, RESPONSES, "a"), export(bench, RESPONSES[100:], "b")
+    assert read_rows(bench, *files) == read_rows(bench, files[0])
+
+
+@pytest.mark.parametrize("duration, times", [
+    ({"duration_ms": "2"}, (START_US - 2000, START_US)), ({}, (START_US, 0))], ids=["ms", "none"])
+def test_other_durations(bench, duration, times):
+    [response] = without(exchange("a", 1, 0)[1:], "duration_microseconds")
+    [read] = read_rows(bench, export(
+        bench, [{**response, "event_time": time_text(START_US), **duration}]))
+    assert (read["request_event_time_us"], read["response_event_time_us"]) == times
+
+
+def test_a_host_of_responses_alone_is_kept_beside_whole_ones(bench):
+    rows = [*exchange("a", 1, 0), {**exchange("a", 1, 5)[1], "hostname": "other"}]
+    assert "Requests: 2, and 0 sub-requests in multis\nSessions: 2\n" in summarise(
+        bench, export(bench, rows))
+
+
+# ---- One session id, several sessions ----
+
+
+def test_one_id_from_two_services(bench):
+    summary = summarise(bench, LOGS / "pasted/two-keepers.tsv")
+    assert "Requests: 4, and 0 sub-requests in multis\nSessions: 2\n" in summary
+    assert skips(summary) == {}
+
+
+@pytest.mark.parametrize("requests, sessions", [
+    ("a1 a2 b3 b4", ["aabb"]), ("a1 b2 a3 c4", ["abac"]), ("a1 b1 a2 b2", ["aa", "bb"]),
+    ("a1 b500 a2 b501", ["aa", "bb"]), ("a1 a2 b1 b2", ["aa", "bb"]),
+    ("a1 c1 a2 b3 c2 b4 c3", ["aabb", "ccc"]), ("a1 b1 c1", ["a", "b", "c"]),
+])
+def test_a_session_that_moves_stays_one_and_two_services_stay_two(bench, requests, sessions):
+    """A request is its server's letter and its xid, and they are in the order of time."""
+    rows = [each for moment, word in enumerate(requests.split())
+            for each in exchange(word[0], int(word[1:]), moment)]
+    log = export(bench, random.Random(2).sample(rows, len(rows)))
+    servers = {}
+    for each in read_rows(bench, log):
+        servers.setdefault(each.get("service_index"), []).append(each["path"][1])
+        assert each["response_event_time_us"] - each["request_event_time_us"] == 900
+    assert sorted(map("".join, servers.values())) == sessions
+    assert f"Sessions: {len(sessions)}\n" in summarise(bench, log)
+
+
+@pytest.mark.parametrize("column", ["port", "address", "hostname"])
+def test_a_whole_second_service_with_the_same_ids_and_times(bench, column):
+    alone = summarise(bench, export(bench, ROWS, "alone"))
+    copies = [{**each, column: "1" + each[column][1:]} for each in ROWS]
+    both = summarise(bench, export(bench, ROWS + copies))
+    assert counts(both) == [2 * count for count in counts(alone)] and skips(both) == {}
+
+
+def test_without_the_servers_no_request_is_taken_for_a_repeat(bench):
+    rows = without([*exchange("a", 1, 0), *exchange("b", 1, 1, "ZNONODE")], "address", "port")
+    assert [(each["path"], each["error"]) for each in read_rows(bench, export(bench, rows))] == [
+        ("/a", "ZOK"), ("/b", "ZNONODE")]

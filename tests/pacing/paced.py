@@ -1,8 +1,9 @@
 """What the pacing tests share: a config, readers of results, and a way to starve a process."""
 
-import os
 import signal
 import time
+
+from servers import deliver_signal
 
 SETS = {"set": {"path": "/", "data": "x"}}
 SATURATION_WARNING = "keeper-bench itself was the bottleneck"
@@ -36,12 +37,16 @@ def start_load(bench, config, *servers):
     return process
 
 
+def stop_briefly(process, stopped_seconds, running_seconds):
+    deliver_signal(process.popen.pid, signal.SIGSTOP)
+    time.sleep(stopped_seconds)
+    deliver_signal(process.popen.pid, signal.SIGCONT)
+    time.sleep(running_seconds)
+
+
 def starve(process, stopped_seconds, running_seconds):
     """Stops and continues the process until it ends, or for a minute."""
     deadline = time.monotonic() + 60
     while not process.has_ended() and time.monotonic() < deadline:
-        os.kill(process.popen.pid, signal.SIGSTOP)
-        time.sleep(stopped_seconds)
-        os.kill(process.popen.pid, signal.SIGCONT)
-        time.sleep(running_seconds)
+        stop_briefly(process, stopped_seconds, running_seconds)
     return process.finish()

@@ -27,6 +27,7 @@ def delays(times, planned):
     (5, 1, 3, 0.666666667, 2),
     pytest.param(3, 2, 1234.5, 0.4, 494, marks=pytest.mark.threaded),
 ])
+@pytest.mark.punctual
 def test_the_count_is_rate_times_time(bench, null_server, sessions, threads, rate, seconds,
                                       expected):
     server = null_server()
@@ -40,6 +41,7 @@ def test_the_count_is_rate_times_time(bench, null_server, sessions, threads, rat
 
 
 @pytest.mark.threaded
+@pytest.mark.punctual
 def test_warm_up_is_paced_and_not_measured(bench, null_server):
     server = null_server()
     config = load(sessions=3, threads=2, rate=1000, warmup_seconds=0.5005, timelimit=0.3)
@@ -56,11 +58,12 @@ def test_iterations_are_exact_and_do_not_inflate_the_rate(bench, null_server, th
 
 
 @pytest.mark.parametrize("threads", THREADS)
+@pytest.mark.punctual
 def test_arrivals_are_even_in_time_and_over_sessions(bench, threads):
     with KeeperDouble() as first, KeeperDouble() as second, KeeperDouble() as third:
         doubles = first, second, third
         config = load(sessions=3, threads=threads, rate=60, timelimit=1.5)
-        start_load(bench, config, *doubles).finish().expect(0)
+        bench.run(config, "--force", "-h", *(double.host for double in doubles)).expect(0)
     for double in doubles:
         assert len(set_times(double)) == pytest.approx(30, abs=3)
         assert [len(connection.times[Op.SET]) for connection in double.connections] == (
@@ -70,6 +73,7 @@ def test_arrivals_are_even_in_time_and_over_sessions(bench, threads):
 
 
 @pytest.mark.threaded
+@pytest.mark.punctual
 def test_poisson_arrivals_follow_the_seed_whatever_the_threads(bench):
     seen = []
     for threads in 1, 2:
@@ -80,12 +84,14 @@ def test_poisson_arrivals_follow_the_seed_whatever_the_threads(bench):
         assert accounted(report) == len(seen[-1]) == pytest.approx(100, abs=40)
         assert report["pacing"]["arrival"] == "poisson"
     times = seen[0]
-    assert median(delays(times, seen[1])) < 0.025
+    offsets = delays(times, seen[1])  # either run may have stalled, so no one request is the norm
+    assert median(abs(offset - median(offsets)) for offset in offsets) < 0.025
     step = (times[-1] - times[0]) / (len(times) - 1)
     assert max(delays(times, [index * step for index in range(len(times))])) > 0.04
 
 
 @pytest.mark.threaded
+@pytest.mark.punctual
 def test_stages_ramp_pause_and_end_the_run(bench):
     stages = [{"seconds": 0.8, "to": 100}, {"seconds": 0.4, "from": 0},
               {"seconds": 0.4, "from": 50}]
@@ -114,6 +120,7 @@ def test_the_flag_replaces_a_files_stages(bench, null_server):
     assert "pacing" not in bench.measure(server, config, "--rate", 0).json
 
 
+@pytest.mark.punctual
 def test_a_stall_shows_in_the_percentiles(bench, null_server):
     report = bench.measure(null_server("-s", 200), load(rate=5000, timelimit=3)).json
     writes = report["write_results"]
@@ -124,6 +131,7 @@ def test_a_stall_shows_in_the_percentiles(bench, null_server):
 
 
 @pytest.mark.parametrize("threads", THREADS)
+@pytest.mark.punctual
 def test_overload_ends_on_time_and_accounts_for_every_request(bench, null_server, threads):
     server = null_server("-d", 50_000)
     config = load(sessions=2, threads=threads, max_in_flight=5, rate=1_000_000, timelimit=0.5)
@@ -139,6 +147,7 @@ def test_overload_ends_on_time_and_accounts_for_every_request(bench, null_server
     assert report["write_results"]["mean"] == pytest.approx(lag["mean"] + service["mean"], abs=0.01)
 
 
+@pytest.mark.punctual
 def test_an_overloaded_warm_up_leaves_no_debt(bench, null_server):
     stages = [{"seconds": 0.001, "from": 10000}, {"seconds": 0.6, "from": 0}]
     config = load(rate_stage=stages, max_in_flight=5, warmup_seconds=0.2)
@@ -158,18 +167,22 @@ def test_a_signal_leaves_nothing_unsent(bench, null_server):
 
 
 @pytest.mark.parametrize("threads", THREADS)
+@pytest.mark.punctual
 def test_live_sessions_carry_the_rate_of_a_lost_member(bench, null_server, threads):
     lost, left = null_server(), null_server()
     config = load(threads=threads, rate=1000, timelimit=1.2, continue_on_error=True)
+    config["connections"]["reconnect"] = "same"
     process = start_load(bench, config, lost, left)
     lost.kill()
     report = process.finish().expect(0).json
     assert report["ops"] + report["errors"] == 1200
-    assert report["outages"][0]["sessions_lost"] == 1
+    assert [[outage["sessions_lost"] for outage in each["outages"]]
+            for each in (report, *report["endpoints"])] == [[], [1], []]
     assert left.finish()["ops"]["set"] > 700
 
 
 @pytest.mark.threaded
+@pytest.mark.punctual
 def test_requests_wait_out_an_outage(bench, null_server):
     server = null_server()
     config = load(sessions=3, threads=2, rate=500, timelimit=2, continue_on_error=True)
@@ -183,23 +196,26 @@ def test_requests_wait_out_an_outage(bench, null_server):
     assert report["outages"][0]["recovered"]
 
 
+@pytest.mark.punctual
 def test_a_long_gap_is_no_outage(bench, null_server):
     report = bench.measure(null_server(), load(rate=0.8, timelimit=1.3)).json
     assert (report["ops"], report["outages"]) == (2, [])
 
 
 @pytest.mark.threaded
+@pytest.mark.punctual
 def test_a_pause_is_no_outage_while_a_member_is_away(bench, null_server):
     lost, left = null_server(), null_server()
     stages = [{"seconds": 0.8, "from": 100}, {"seconds": 1.3, "from": 0}]
     config = load(threads=2, rate_stage=stages, continue_on_error=True)
     process = start_load(bench, config, lost, left)
     lost.kill()
-    outages = process.finish().expect(0).json["outages"]
-    assert [(outage["recovered"], outage["duration_seconds"] < 1) for outage in outages] == [
-        (True, True)]
+    report = process.finish().expect(0).json
+    assert [[outage["recovered"] for outage in each["outages"]]
+            for each in (report, *report["endpoints"])] == [[], [False], []]
 
 
+@pytest.mark.punctual
 def test_a_session_that_comes_back_in_a_pause_ends_the_outage(bench):
     with KeeperDouble() as double:
         process = start_load(bench, load(rate=0.1, timelimit=1, continue_on_error=True), double)

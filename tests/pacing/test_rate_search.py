@@ -1,6 +1,7 @@
 """--find-max-rate against servers whose limits are known."""
 
 import signal
+import time
 
 import pytest
 from keeper_double import Error, KeeperDouble, Op
@@ -11,6 +12,7 @@ def start_search(bench, server, config):
     return bench.start(config, "--find-max-rate", "--output", "-", "-h", server.host)
 
 
+@pytest.mark.punctual
 def test_it_finds_the_capacity_and_names_max_in_flight(bench, null_server):
     server = null_server("-d", 50_000)  # 40 at a time: just under 800 a second
     config = load(sessions=2, threads=1, max_in_flight=20, rate=500, timelimit=0.6)
@@ -31,6 +33,33 @@ def test_it_finds_the_capacity_and_names_max_in_flight(bench, null_server):
                for step in search["steps"] if step["offered_rate"] > 850)
 
 
+def first_step(process):
+    process.wait_for("\nStep 1")
+    process.send_signal(signal.SIGINT)
+    report = process.finish().expect(0).json
+    return report, report["search"]["steps"][0]
+
+
+@pytest.mark.punctual
+def test_a_distant_server_that_keeps_up_shows_the_rate_that_passed_it(bench, null_server):
+    server = null_server("-d", 205_000)
+    report, step = first_step(start_search(bench, server, load(rate=500, timelimit=3)))
+    assert step["verdict"] == "passed" and step["achieved_rate"] >= 495
+    assert report["pacing"]["achieved_rate"] == step["achieved_rate"]
+
+
+@pytest.mark.punctual
+def test_late_replies_at_the_end_do_not_fail_a_step(bench, null_server):
+    server = null_server()
+    process = start_search(bench, server, load(rate=500, timelimit=3))
+    process.wait_for("Prepared")
+    time.sleep(2.85)
+    server.send_signal(signal.SIGSTOP)
+    time.sleep(0.3)
+    server.send_signal(signal.SIGCONT)
+    assert first_step(process)[1]["verdict"] == "passed"
+
+
 def test_it_names_a_starved_client(bench, null_server):
     config = load(rate=2000, timelimit=0.5, threshold="p90<=5ms")
     result = starve(start_search(bench, null_server(), config), 0.1, 0.03).expect(3)
@@ -38,6 +67,7 @@ def test_it_names_a_starved_client(bench, null_server):
     assert "the client set the limit" in result.stderr
 
 
+@pytest.mark.punctual
 def test_a_threshold_that_no_rate_meets_gives_exit_3(bench, null_server):
     config = load(rate=400, timelimit=0.3, threshold="p50<=1ms")
     result = start_search(bench, null_server("-d", 2000), config).finish().expect(3)
@@ -48,6 +78,7 @@ def test_a_threshold_that_no_rate_meets_gives_exit_3(bench, null_server):
     assert "No rate passed." in result.stderr
 
 
+@pytest.mark.punctual
 def test_an_error_fails_the_step_and_not_the_run(bench):
     with KeeperDouble() as double:
         double.inject("error", opcode=Op.SET, value=Error.BAD_VERSION)
@@ -59,7 +90,7 @@ def test_an_error_fails_the_step_and_not_the_run(bench):
 @pytest.mark.threaded
 def test_steps_share_one_tree_and_a_signal_keeps_the_finished_ones(bench):
     requests = {"create": {"path": "/search", "remove_factor": 0.5}}
-    config = {**load(requests, sessions=3, threads=2, rate=100, timelimit=0.5, max_in_flight=1),
+    config = {**load(requests, sessions=3, threads=2, rate=6400, timelimit=0.5, max_in_flight=1),
               "setup": {"node": {"name": "search"}}}
     with KeeperDouble(delay_seconds=0.01) as double:
         process = start_search(bench, double, config)

@@ -3,7 +3,7 @@
 import contextlib
 
 import pytest
-from harness import connect
+from harness import connect, steady_reads
 from keeper_double import Op
 from log_files import read_rows
 from recorder import record
@@ -14,17 +14,17 @@ from servers import running_ensemble
 
 
 @pytest.mark.threaded
-def test_the_sample_from_15_columns(replay, server, witness):
+def test_the_sample_from_15_columns(replay, server, kazoo):
     result = replay(server, SAMPLE)
     assert result.json["replay"]["checked"] == SAMPLE_CHECKED
     assert fidelity(result) >= 0.995
     assert result.json["replay"]["repairs"] <= 10
-    assert top_level(witness) == set()
+    assert top_level(kazoo) == set()
 
 
-def test_the_sample_from_the_raw_export(replay, server, witness):
+def test_the_sample_from_the_raw_export(replay, server, kazoo):
     assert_faithful(replay(server, RAW_SAMPLE), SAMPLE_CHECKED)
-    assert top_level(witness) == set()
+    assert top_level(kazoo) == set()
 
 
 def test_keeper_gets_the_opcodes_of_the_sample(bench, replay, double):
@@ -51,7 +51,7 @@ def test_a_fresh_recording_with_races_and_crashes(replay, zookeeper, tmp_path):
 
 def test_the_sample_across_an_ensemble(replay, tmp_path):
     ensemble = running_ensemble(tmp_path / "ensemble", settings={"forceSync": "no"})
-    with ensemble as members, contextlib.ExitStack() as running:
+    with ensemble as members, steady_reads(members), contextlib.ExitStack() as running:
         result = replay(members[0], SAMPLE, "-h", members[1].host, "-h", members[2].host)
         assert result.json["replay"]["checked"] == SAMPLE_CHECKED
         assert fidelity(result) >= 0.995
@@ -62,6 +62,6 @@ def test_the_sample_across_an_ensemble(replay, tmp_path):
         assert top_level(client) == set()
 
 
-def test_the_example(replay, server, witness):
+def test_the_example(replay, server, kazoo):
     assert fidelity(replay(server, EXAMPLE)) == 1
-    assert top_level(witness) == set()
+    assert top_level(kazoo) == set()

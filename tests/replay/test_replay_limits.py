@@ -1,4 +1,4 @@
-"""Pace, limits, faults and inputs. Times are only ever checked against lower bounds."""
+"""Pace, limits, faults and inputs. Only `punctual` tests bound a time from above."""
 
 import json
 import signal
@@ -31,6 +31,52 @@ def test_paced_latency_counts_from_the_planned_moment(replay, double):
     assert result.json["read_results"]["max"] >= 20 * 20 - 20
 
 
+def test_a_paced_replay_says_when_it_fell_behind(bench, replay, double):
+    double.delay_seconds = 0.02
+    result = replay(double, gets(20), "--speed", 1, max_in_flight=1)
+    pacing = result.json["pacing"]
+    assert pacing["send_lag"]["max"] >= 19 * 19 and pacing["service_time"]["mean"] >= 19
+    assert pacing["offered_rate"] > 200 > 50 >= pacing["achieved_rate"]
+    bench.write("r.json", result.stdout)
+    for text in result.stderr, bench.run(None, "report", "r.json").stdout:
+        assert "fell behind its schedule" in text and "Send lag" in text and "Service time" in text
+
+
+@pytest.mark.punctual
+def test_a_replay_that_keeps_its_pace_or_has_none_gets_no_warning(replay, double):
+    paced = replay(double, gets(300, 10), "--speed", 1)
+    lag = paced.json["pacing"]["send_lag"]
+    assert lag["total_requests"] == 300
+    lag_ms = {level: ms for each in lag["percentiles"] for level, ms in each.items()}
+    assert lag_ms["50.00"] < 20  # a stall of a second delays only a third of them
+    assert ("fell behind" in paced.stderr) == (lag_ms["95.00"] > 50)  # only if the machine stalled
+    assert "pacing" not in replay(double, gets(5)).json
+
+
+def test_what_was_due_by_the_time_limit_is_sent_or_counted_as_unsent(replay, double):
+    """More steps are overdue than are read ahead, and more are not due yet."""
+    double.delay_seconds = 0.05
+    log = [gets(70_000, 0.01), [row("Get", "/r/a", **at(HOUR_MS))] * 10]
+    summary = replay(double, log, "--speed", 1, "-t", 1, max_in_flight=1).json["replay"]
+    assert summary["requests"] + summary["unsent"] == 70_000 and summary["requests"] < 30
+
+
+@pytest.mark.punctual
+def test_a_request_that_awaits_another_at_the_time_limit_is_still_sent(replay, double):
+    double.delay_seconds = 0.05
+    log = [row("Get", "/r"), row("Create", "/r/a", **at(460, 461)),
+           row("Get", "/r/a", session=2, **at(465, 466)), ENDLESS[-1]]
+    assert_faithful(replay(double, log, "--speed", 1, "-t", 0.5, "--threshold", "p50<=1s"), 3)
+
+
+def test_a_limit_that_ends_a_healthy_replay_flat_out_leaves_nothing_due(replay, double):
+    double.delay_seconds = 0.02
+    summary = replay(double, gets(1000), "-t", 1.5, "--threshold", "p50<=1s",
+                     max_in_flight=1).json["replay"]
+    assert summary["requests"] < 1000 and summary["unsent"] == 0
+
+
+@pytest.mark.punctual
 def test_a_long_pause_is_no_outage(replay, zookeeper):
     result = replay(zookeeper, gets(2, 2500), "--speed", 1,
                     connections={"operation_timeout_ms": 1000, "session_timeout_ms": 2000})
@@ -50,6 +96,7 @@ def test_the_time_limit_ends_a_pause(replay, double):
     assert not double.paths()
 
 
+@pytest.mark.punctual
 def test_the_warm_up_is_played_but_not_measured(replay, double):
     log = [row("Create", "/r/a"), row("Get", "/r/a", **at(1200))]
     result = replay(double, log, "--speed", 1, warmup_seconds=0.8)
@@ -81,14 +128,14 @@ def test_a_session_is_pipelined(bench, log_flag, double):
     assert double.opcodes[Op.SET] == 7
 
 
-def test_each_session_keeps_its_order(replay, server, witness):
+def test_each_session_keeps_its_order(replay, server, kazoo):
     log = [row("Create", f"/r/{session}/item-", session=session, is_sequential=1, data=str(index),
                **at(index, 1000 - index))  # answered, by a wrong clock, in reverse
            for index in range(50) for session in (1, 2, 3)]
     assert_faithful(replay(server, log, "--no-cleanup"), 150)
     for parent in ("/r/1", "/r/2", "/r/3"):
-        names = sorted(witness.get_children(parent))
-        assert [int(witness.get(f"{parent}/{name}")[0]) for name in names] == list(range(50))
+        names = sorted(kazoo.get_children(parent))
+        assert [int(kazoo.get(f"{parent}/{name}")[0]) for name in names] == list(range(50))
 
 
 def test_a_lost_session_fails_the_run(bench, log_flag, double):
@@ -96,6 +143,7 @@ def test_a_lost_session_fails_the_run(bench, log_flag, double):
     result = bench.run({"max_in_flight": 1}, *log_flag([row("Set", "/r/a")] * 10),
                        "--output", "-", "-h", double.host).expect(1)
     assert (result.json["status"], result.json["ops"]) == ("failed", 3)
+    assert result.json["replay"]["unsent"] == 6
     assert not double.paths()
 
 
@@ -115,7 +163,9 @@ def test_standard_input(bench, replay, double, monkeypatch):
         [bench.binary, "--input-request-log", "-", "--output", "-", "-h", double.host],
         input=EXAMPLE.read_bytes(), capture_output=True, timeout=DEADLINE_SECONDS)
     assert piped.returncode == 0, piped.stderr
-    assert json.loads(piped.stdout)["replay"] == replay(double, EXAMPLE).json["replay"]
+    expected = replay(double, EXAMPLE).json["replay"]
+    expected["inputs"][0]["name"] = "standard input"
+    assert json.loads(piped.stdout)["replay"] == expected
 
 
 def test_several_files_are_merged_by_time(log_flag, replay, double):
@@ -154,7 +204,7 @@ def test_the_plan_warns_of_just_the_sizes_that_zookeeper_refuses(bench, log_flag
     fitting = "x" * (1_048_575 - other_bytes)
     result = replay(zookeeper, [gets(2), make(fitting)], "--prefix", "/p")
     assert_faithful(result, 3)
-    assert "Warning" not in result.stderr
+    assert not result.warnings
 
     result = bench.run(None, *log_flag([gets(2), make(fitting + "x")]), "--prefix", "/p",
                        "-h", zookeeper.host).expect(1)

@@ -60,13 +60,13 @@ def planted_with(changes):
 
 
 @pytest.fixture
-def play(replay, server, witness):
+def play(replay, server, kazoo):
     """Replays requests on TREE, expects every result to match, and gives the tree they leave."""
 
     def run(*requests):
         assert_faithful(replay(server, [PLANT, *requests], "--no-cleanup"),
                         len(PLANT) + len(requests))
-        return subtree(witness, "/r")
+        return subtree(kazoo, "/r")
 
     return run
 
@@ -133,11 +133,11 @@ def test_list_recursive_goes_whole_to_a_keeper_that_has_it(replay):
     assert result.json["replay"]["substituted"] == 0
 
 
-def test_container_ttl_and_recursive_list_count_as_substituted(replay, server):
+def test_a_ttl_without_its_time_and_what_the_server_lacks_count_as_substituted(replay, server):
     result = replay(server, [row("CreateContainer", "/r"), row("CreateTTL", "/r/a"),
                              row("ListRecursive", "/r")])
     assert_faithful(result, 3)
-    assert result.json["replay"]["substituted"] == 3
+    assert result.json["replay"]["substituted"] == (3 if isinstance(server, KeeperDouble) else 2)
     counts = {name: op["total_requests"] for name, op in result.json["per_op_results"].items()}
     assert counts == {"Create": 2, "List": 1}
 
@@ -182,7 +182,7 @@ def test_watches_fire(replay, server):
     assert result.json["watches_fired"] == 3
 
 
-def test_sequential_names_are_recovered(replay, server, witness):
+def test_sequential_names_are_recovered(replay, server, kazoo):
     assert_faithful(replay(server, [
         row("Get", "/r/item-0000000040"),
         row("Create", "/r/item-", is_sequential=1, data="first"),
@@ -191,16 +191,16 @@ def test_sequential_names_are_recovered(replay, server, witness):
         row("Remove", "/r/item-0000000041", session=2),
         row("Remove", "/r/item-0000000040", session=2),
     ], "--no-cleanup"), 6)
-    assert [witness.get(f"/r/{name}")[0] for name in witness.get_children("/r")] == [b"second"]
+    assert [kazoo.get(f"/r/{name}")[0] for name in kazoo.get_children("/r")] == [b"second"]
 
 
-def test_reads_of_keepers_own_nodes_create_nothing(replay, server, witness):
-    before = witness.get_children("/")
+def test_reads_of_keepers_own_nodes_create_nothing(replay, server, kazoo):
+    before = kazoo.get_children("/")
     result = replay(server, [row("Get", "/keeper/api_version"),
                              row("Get", "/keeper/feature_flags")], "--no-cleanup")
     assert_faithful(result, 2)
     assert result.json["replay"]["prepared_nodes"] == 0
-    assert witness.get_children("/") == before and top_level(witness) == set()
+    assert kazoo.get_children("/") == before and top_level(kazoo) == set()
 
 
 def test_zookeeper_restarts_after_a_lone_check(replay, tmp_path):
@@ -219,6 +219,6 @@ def test_many_short_sessions_fit_the_default_connection_limit(replay, tmp_path):
            for session in range(1, 201)]
     log += [row("Get", "/r", session=session) for session in range(201, 401)]  # never closed
     with ZooKeeper(tmp_path / "zookeeper", {"maxClientCnxns": 60, "forceSync": "no"}) as own:
-        result = replay(own, log)
+        result = replay(own, log, connections={"connection_timeout_ms": 30000})  # a cold JVM
     assert_faithful(result, 400)
     assert (result.json["replay"]["log_sessions"], result.json["outages"]) == (400, [])

@@ -100,14 +100,14 @@ def replay(bench, server, rows):
 
 
 @pytest.mark.parametrize("seed", range(6))
-def test_a_whole_log_replays_exactly_and_without_repairs(bench, server, witness, seed):
+def test_a_whole_log_replays_exactly_and_without_repairs(bench, server, kazoo, seed):
     figures = replay(bench, server, Simulation(seed).rows(400))
     assert (figures["mismatch_examples"], figures["repairs"], figures["requests"]) == ([], 0, 401)
-    assert not witness.exists("/sim")
+    assert not kazoo.exists("/sim")
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_scrambled_results_and_times_neither_hang_nor_leave_nodes(bench, server, witness, seed):
+def test_scrambled_results_and_times_neither_hang_nor_leave_nodes(bench, server, kazoo, seed):
     dice = random.Random(seed)
     rows = list(Simulation(seed).rows(400))
     for request in rows:
@@ -118,4 +118,4 @@ def test_scrambled_results_and_times_neither_hang_nor_leave_nodes(bench, server,
                     error=dice.choice([head["error"], "ZOK", "ZNOTEMPTY", "ZCONNECTIONLOSS", None]))
     figures = replay(bench, server, rows)
     assert figures["requests"] + figures["skipped"] == 401 and figures["unexpected"] > 0
-    assert not witness.exists("/sim")
+    assert not kazoo.exists("/sim")

@@ -1,9 +1,13 @@
 """Reads an HTML report as a tree, and its charts as a person would: by their axes."""
 
+import json
 import math
 import re
 from html.parser import HTMLParser
 
+from harness import CHECKOUT
+
+STORED = CHECKOUT / "tests/data/results"
 PLOT_UNITS = 10_000
 FACTORS = {"": 1, "/s": 1, "k": 1e3, "M": 1e6, "µs": 1e-3, "ms": 1, "s": 1e3, "B": 1,
            "KiB": 2**10, "MiB": 2**20, "%": 1}
@@ -73,7 +77,17 @@ class Page(HTMLParser):
     @property
     def tiles(self):
         return {tile.texts("dt")[0]: tile.texts("dd")[0]
-                for tiles in self.root.find("dl") for tile in tiles.find("div")}
+                for tiles in self.root.find("dl", "tiles") for tile in tiles.find("div")}
+
+    @property
+    def subject(self):
+        (facts,) = self.root.find("dl", "subject")
+        return dict(zip(facts.texts("dt"), facts.texts("dd")))
+
+    @property
+    def lanes(self):
+        """Each host's roles, in the order of time."""
+        return {lane.texts("p")[0]: lane.texts("text") for lane in self.root.find("div", "lane")}
 
     def cards(self, title):
         return [card for card in self.root.find(None, "card") if card.texts("h3") == [title]]
@@ -122,3 +136,48 @@ class Chart:
     def drawn(self, label):
         """The height of each of a line's steps, read off the axis."""
         return [self.value_at("y", place) for place in re.findall(r"V(\d+)", self.path(label))]
+
+
+def stored(name):
+    return json.loads((STORED / f"v1-{name}.json").read_text())
+
+
+def source_of(bench, *documents):
+    paths = [bench.write(f"{index}.json", json.dumps(each)).name
+             for index, each in enumerate(documents)]
+    return bench.run(None, "report", *paths, "--html", "-").expect(0).stdout
+
+
+def checked(source):
+    """Every page that a test reads must be self-contained, and have only sane coordinates."""
+    page = Page(source)
+    for element in page.root.find():
+        assert element.tag not in ("img", "link", "iframe", "object")
+        for name, value in element.attributes.items():
+            assert not re.match("on|src|style", name)
+            assert name != "href" or value[1:] in page.sections
+            if name in ("d", "x", "y", "x1", "x2", "y1", "y2", "cx", "cy", "width", "height"):
+                assert value == "-8" or re.fullmatch(r"[\d.% MLHVZh]+", value), (name, value)
+    assert not re.search(r"\b(nan|inf)\b", "\n".join(page.root.texts("svg")))
+    assert not re.search(r"url\(|@import|//", page.root.texts("style")[0])
+    return page
+
+
+def page_of(bench, *documents):
+    return checked(source_of(bench, *documents))
+
+
+def written(bench):
+    return checked((bench.folder / "page.html").read_text())
+
+
+def long_run(seconds, peak_second):
+    """The stored failover, drawn out: calm seconds, an outage, and then its worst latency."""
+    document = stored("failover")
+    busy = [each for each in document["intervals"] if "max" in each]
+    calm, peak = (pick(busy, key=lambda each: each["max"]) for pick in (min, max))
+    document["outages"][0].update(start_seconds=peak_second - 2, duration_seconds=2)
+    document.update(duration_seconds=seconds, intervals=[
+        {**(peak if second == peak_second else calm), "start_seconds": second,
+         "duration_seconds": 1} for second in range(seconds)])
+    return document, calm, peak

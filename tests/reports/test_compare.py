@@ -21,12 +21,14 @@ def workload(requests=MIX, **settings):
 
 
 @pytest.fixture(scope="module")
-def real(build_dir, tmp_path_factory):
+def real(build_dir, tmp_path_factory, read_back):
     """One real result, of Get, List and Set."""
     folder = tmp_path_factory.mktemp("real")
+    bench = Bench(build_dir / "keeper-bench", folder, folder, read_back)
     with NullServer([build_dir / "bench" / "null_server"], ("-d", 1000)) as server:
-        result = Bench(build_dir / "keeper-bench", folder, folder).measure(server, workload()).json
+        result = bench.measure(server, workload()).json
     result["client"]["saturated"] = False
+    result["client"].pop("pauses", None)
     return result
 
 
@@ -61,8 +63,8 @@ def compare(bench):
         return [bench.write(f"{side}{i}.json", it if isinstance(it, str) else json.dumps(it)).name
                 for i, it in enumerate(documents)]
 
-    def run(base, new, limit=None):
-        gate = [] if limit is None else ["--max-regression", limit]
+    def run(base, new, limit=None, *flags):
+        gate = [] if limit is None else ["--max-regression", limit, *flags]
         result = bench.run(None, "compare", *save("base", base), "--to", *save("new", new), *gate)
         table = result.stdout.split("\n\n")[1].splitlines()[1:] if result.stdout else []
         cells = [re.split(r"  +", line.strip()) for line in table]
@@ -96,7 +98,8 @@ def test_figures_are_those_of_the_result_and_none_is_repeated(real, compare):
     assert "Set (as Writes)" in result.stdout
     levels = {key: ms for it in real["write_results"]["percentiles"] for key, ms in it.items()}
     for name, key in (("p50", "50.00"), ("p99", "99.00"), ("p99.9", "99.90")):
-        assert result.rows[f"Writes {name}"][0] == f"{levels[key]:.3g} ms"
+        halfway_either_way = {f"{levels[key] + nudge:.3g} ms" for nudge in (-1e-9, 1e-9)}
+        assert result.rows[f"Writes {name}"][0] in halfway_either_way
 
 
 def test_several_runs_give_the_interval_that_scipy_gives(real, compare):
@@ -177,10 +180,45 @@ def test_the_gate_needs_a_change_that_is_both_large_and_no_noise(compare):
     steady = (1, 1.02, 0.98), (1.2, 1.22, 1.18)
     assert gate(*steady, 10).expect(3).rows["All p50"][2:] == [
         "+20.0%", "+15.0 to +25.2%", "worse", "FAIL"]
-    assert gate(*steady, 21).expect(0).rows["All p50"][-2:] == ["worse", "pass"]
+    assert gate(*steady, 21).expect(0).rows["All p50"][-2:] == ["worse", "undecided"]
+    assert gate(*steady, 26).expect(0).rows["All p50"][-2:] == ["worse", "pass"]
     result = gate((1, 1.3, 0.8), (1.2, 1.5, 1), 10).expect(0)
-    assert result.rows["All p50"][-2:] == ["noise", "pass"]
+    assert result.rows["All p50"][-2:] == ["noise", "undecided"]
     assert "bare change" not in result.stdout
+
+
+@pytest.mark.parametrize("key, row, base, new, words", [
+    ("p50", "All p50", (0.3, 0.9), (1.2, 1.88), "p50 may have risen"),  # +189%
+    ("p99", "All p99", (2, 4, 3), (2, 4.1, 2.9), "p99 may have risen"),  # no change, as it seems
+    ("rate", "All rate", (1000, 1400, 700), (990, 600, 900), "rate may have fallen"),
+])
+def test_a_wide_interval_leaves_the_gate_undecided(compare, key, row, base, new, words):
+    sides = [[reading(**{key: value}) for value in side] for side in (base, new)]
+    result = compare(*sides, 10).expect(0)
+    assert [name for name, cells in result.rows.items() if "undecided" in cells] == [row]
+    assert "Gate at 10%: undecided. More runs are needed" in result.stdout
+    assert words in result.stdout and "passed" not in result.stdout
+    strict = compare(*sides, 10, "--strict").expect(3)
+    assert strict.stdout == result.stdout
+    assert "undecided, and more runs are needed" in strict.stderr and words in strict.stderr
+
+
+def test_strict_changes_nothing_where_the_gate_is_decided(compare):
+    def gate(*rates, p50=(1, 1, 1)):
+        return compare([reading(rate=rate) for rate in (1000, 1010, 990)],
+                       [reading(rate=rate, p50=ms) for rate, ms in zip(rates, p50)], 10, "--strict")
+    assert "Gate at 10%: passed" in gate(1005, 995, 985).expect(0).stdout
+    assert gate(1100, 3000, 9000).expect(3).rows["All rate"][-1] == "undecided"
+    assert gate(2000, 3000, 2500).expect(0).rows["All rate"][-1] == "pass"  # wide, but all better
+    failed = gate(500, 510, 490, p50=(0.5, 1, 2)).expect(3)
+    assert failed.rows["All p50"][-1] == "undecided"
+    assert "Gate at 10%: FAILED" in failed.stdout and "is missed" in failed.stderr
+
+
+def test_an_error_rate_is_undecided_by_its_share_of_the_base(real, compare):
+    sides = [[edited(real, errors=it) for it in side] for side in ((40, 44, 36), (42, 46, 38))]
+    assert compare(*sides, 10).expect(0).rows["All errors"][-2:] == ["noise", "undecided"]
+    assert compare(*sides, 60, "--strict").expect(0).rows["All errors"][-1] == "pass"
 
 
 def test_many_reads_do_not_hide_slower_writes(compare):
@@ -189,11 +227,12 @@ def test_many_reads_do_not_hide_slower_writes(compare):
 
 
 def test_a_percentile_of_too_few_requests_is_skipped(compare):
-    def gate(seconds):
-        return compare(reading(seconds=seconds), reading(seconds=seconds, p99=20), 5)
+    def gate(seconds, *flags):
+        return compare(reading(seconds=seconds), reading(seconds=seconds, p99=20), 5, *flags)
     result = gate(0.999).expect(0)
     assert result.rows["All p99"][-2:] == ["few samples", "skip"]
-    assert "had to skip 1" in result.stdout
+    assert "had to skip 1" in result.stdout and "Gate at 5%: undecided" in result.stdout
+    assert "p99 rests on too few requests" in gate(0.999, "--strict").expect(3).stderr
     gate(1).expect(3)
 
 
@@ -278,9 +317,49 @@ def test_other_spellings_and_labels_are_no_difference(bench, null_server, compar
     assert "differ" not in compare(first, second).expect(0).stderr
 
 
+def test_a_default_that_is_spelt_out_is_no_difference(bench, server, compare):
+    def measure(top=None, node=None, get=None, create=None, sync=None, stages=({}, {})):
+        requests = {"get": {**GET, **(get or {})}, "create": {"path": "/d", **(create or {})},
+                    "sync": sync or {}}
+        child = {"name": {"random_string": {"size": 5}}, **(node or {})}
+        return bench.measure(server, {
+            **(top or {}), "setup": {"node": {"name": "d", "node": child}},
+            "rate_stage": [{"seconds": 0.05, "to": 400, **stages[0]},
+                           {"seconds": 0.05, **stages[1]}],
+            "generator": {"requests": requests}}).json
+    bare = measure()
+    spelt_out = measure(
+        top={"concurrency": 1, "pipeline_depth": 1, "queue_depth": 1, "iterations": 0,
+             "timelimit": 0, "warmup_seconds": 0, "continue_on_error": False, "arrival": "Uniform",
+             "max_in_flight": 1024, "find_max_rate": False, "enable_tracing": False,
+             "use_remove_recursive": True, "server_metrics": True, "report_delay": 1,
+             "connections": {"sessions": 1, "secure": False, "use_compression": False,
+                             "use_xid_64": False, "identity": "", "connection_timeout_ms": 1000,
+                             "operation_timeout_ms": 10000, "session_timeout_ms": 30000}},
+        node={"repeat": 1, "data": ""},
+        get={"watch_probability": 0.0, "weight": 1, "zipf": 0},
+        create={"name_length": 5, "data": "", "remove_factor": 0, "ephemeral": False,
+                "sequential": False},
+        sync={"path": "/"},
+        stages=({"from": 0}, {"from": 400, "to": 400}))
+    assert "differ" not in compare(bare, spelt_out).expect(0).stderr
+    other = measure(node={"repeat": 2}, get={"watch_probability": 0.5}, sync={"path": "/d"},
+                    create={"remove_factor": 0.1}, stages=({}, {"to": 500}))
+    warning = compare(bare, other).expect(0).stderr
+    for words in ("repeat (1 and 2)", "watch_probability (0 and 0.5)", "sync.path (/ and /d)",
+                  "remove_factor (0 and 0.1)", "rate_stage[2].to (400 and 500)"):
+        assert words in warning
+
+
 def test_a_saturated_client_is_warned_of(real, compare):
     saturated = edited(real, client={**real["client"], "saturated": True})
     assert "in new0.json the client was saturated" in compare(real, saturated).expect(0).stderr
+
+
+def test_a_paused_client_is_warned_of(real, compare):
+    pauses = [{"start_seconds": 0.2, "duration_seconds": 0.5}]
+    paused = edited(real, client={**real["client"], "pauses": pauses})
+    assert "in new0.json the client was paused" in compare(real, paused).expect(0).stderr
 
 
 def test_text_from_a_result_cannot_reach_the_terminal(real, compare):

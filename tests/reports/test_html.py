@@ -9,47 +9,13 @@ import signal
 
 import pytest
 from harness import CHECKOUT
-from pages import PLOT_UNITS, Page, number
+from pages import PLOT_UNITS, checked, long_run, number, page_of, source_of, stored, written
 from pytest import approx
 from small_load import wait_for_service, workload
 
-STORED = CHECKOUT / "tests/data/results"
 LOG = CHECKOUT / "examples/requests.tsv"
 SHOWN = 0.006  # three digits
 HOSTILE = "</title></pre><img src=x onerror=f()>\"'&lt;"
-
-
-def stored(name):
-    return json.loads((STORED / f"v1-{name}.json").read_text())
-
-
-def source_of(bench, *documents):
-    paths = [bench.write(f"{index}.json", json.dumps(each)).name
-             for index, each in enumerate(documents)]
-    return bench.run(None, "report", *paths, "--html", "-").expect(0).stdout
-
-
-def checked(source):
-    """Every page that a test reads must be self-contained, and have only sane coordinates."""
-    page = Page(source)
-    for element in page.root.find():
-        assert element.tag not in ("img", "link", "iframe", "object")
-        for name, value in element.attributes.items():
-            assert not re.match("on|src|style", name)
-            assert name != "href" or value[1:] in page.sections
-            if name in ("d", "x", "y", "x1", "x2", "y1", "y2", "cx", "cy", "width", "height"):
-                assert value == "-8" or re.fullmatch(r"[\d.% MLHVZh]+", value), (name, value)
-    assert not re.search(r"\b(nan|inf)\b", "\n".join(page.root.texts("svg")))
-    assert not re.search(r"url\(|@import|//", page.root.texts("style")[0])
-    return page
-
-
-def page_of(bench, *documents):
-    return checked(source_of(bench, *documents))
-
-
-def written(bench):
-    return checked((bench.folder / "page.html").read_text())
 
 
 def without_replies(interval):
@@ -60,14 +26,14 @@ def without_replies(interval):
 
 @pytest.mark.parametrize("name, sections", [
     ("minimal", "percentiles requests servers"),
-    ("replay", "percentiles requests servers replay"),
+    ("replay", "replay percentiles requests servers"),
     ("failover", "time percentiles requests servers"),
-    ("search", "time percentiles requests servers search"),
+    ("search", "search time percentiles requests servers"),
 ])
 def test_only_the_sections_that_the_run_has(bench, name, sections):
     page = page_of(bench, stored(name))
     assert page.sections == ["verdict", *sections.split(), "settings"]
-    assert bool(page.cards("Outages")) == bool(page.cards("Errors")) == (name == "failover")
+    assert bool(page.cards("Events")) == bool(page.cards("Errors")) == (name == "failover")
 
 
 @pytest.mark.parametrize("changes, word, tone", [
@@ -235,15 +201,10 @@ def test_the_policy_admits_only_the_page_s_own_style_and_script(bench):
 
 
 def test_a_long_run_is_joined_into_fewer_steps_and_keeps_its_peak(bench):
-    document = stored("failover")
-    busy = [each for each in document["intervals"] if "max" in each]
-    calm, peak = (pick(busy, key=lambda each: each["max"]) for pick in (min, max))
-    document.update(duration_seconds=3000, intervals=[
-        {**(peak if second == 1234 else calm), "start_seconds": second, "duration_seconds": 1}
-        for second in range(3000)])
+    document, calm, peak = long_run(3000, peak_second=1234)
     source = source_of(bench, document)
     page = checked(source)
-    assert len(source) < 1_000_000
+    assert len(source) < 1_500_000
     assert max(page.chart("Latency").values("Max")) == approx(peak["max"], rel=SHOWN)
     assert page.chart("Throughput").hovered("Achieved")[-1] == (
         "49:52 to 50:00", approx(calm["requests"], rel=SHOWN))

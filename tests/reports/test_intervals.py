@@ -1,6 +1,7 @@
 """The time series in a result: the client's side, and the servers'."""
 
 import pytest
+from harness import steady_reads, wait_for_roles, wait_until
 from keeper_double import KeeperDouble
 from servers import ZooKeeper, running_ensemble
 
@@ -18,8 +19,18 @@ def samples(report, endpoint=0):
             if sample["endpoint"] == endpoint]
 
 
+def wait_for_figure(server, name, value):
+    """Also spares the run a cold JVM's first `mntr`, which can take longer than a poll waits."""
+    wait_until(lambda: f"{name}\t{value}\n" in server.ask("mntr"), f"{name} to be {value}")
+
+
+def wait_for_polls(process):
+    process.wait_for_more("Last ", 4)
+
+
 @pytest.mark.threaded
 @pytest.mark.parametrize("settings", [{}, {"report_delay": 0.3, "warmup_seconds": 1.2}], ids=str)
+@pytest.mark.punctual
 def test_there_is_one_interval_a_second_and_they_add_up(bench, null_server, settings):
     report = bench.measure(null_server("-d", 2000), config(timelimit=2, **settings)).json
     intervals = report["intervals"]
@@ -38,6 +49,7 @@ def test_there_is_one_interval_a_second_and_they_add_up(bench, null_server, sett
             interval["requests"] / interval["duration_seconds"], abs=0.01)
 
 
+@pytest.mark.punctual
 def test_a_stall_shows_in_its_second_and_a_ramp_in_what_is_offered(bench, null_server):
     stages = [{"seconds": 3, "from": 0, "to": 600}]
     server = null_server("-s", 500, "-p", 1700)
@@ -61,8 +73,14 @@ def test_mntr_gives_the_figures_that_the_load_caused(bench, tmp_path):
                                            "data": "x" * 1000}}}
     watch = {"get": {"path": {"children_of": "/n"}, "watch_probability": 1}}
     with ZooKeeper(tmp_path / "server") as server:
-        nodes_before = int(server.ask("srvr").partition("Node count: ")[2].split()[0])
-        result = bench.measure(server, config(1, watch, timelimit=3, setup=tree))
+        nodes_before = int(wait_until(lambda: server.ask("srvr"), "an answer")
+                           .partition("Node count: ")[2].split()[0])
+        process = bench.start(config(1, watch, report_delay=1, setup=tree),
+                              "-t", 120, "--output", "-", "-h", server.host)
+        wait_for_figure(server, "zk_watch_count", 50)
+        wait_for_polls(process)
+        process.send_signal(2)
+        result = process.finish().expect(0)
     last = samples(result.json)[-1]
     assert (last["role"], last["nodes"], last["watches"]) == ("standalone", nodes_before + 51, 50)
     assert 50_000 < last["data_bytes"] < 55_000
@@ -93,15 +111,19 @@ def test_polling_can_be_turned_off(bench):
 
 def test_a_failover_shows_in_the_roles(bench, tmp_path):
     with running_ensemble(tmp_path / "ensemble") as members:
-        leader = [member.mode() for member in members].index("leader")
-        process = bench.start(config(rate=100, continue_on_error=True, report_delay=1),
-                              "--output", "-", "-h", ",".join(member.host for member in members))
-        process.wait_for("Last ", 2)
+        roles = wait_for_roles(members)
+        for member, role in zip(members, roles):
+            wait_for_figure(member, "zk_server_state", role)
+        with steady_reads(members):
+            process = bench.start(config(rate=100, continue_on_error=True, report_delay=1),
+                                  "-t", 120, "--output", "-",
+                                  "-h", *(member.host for member in members))
+            wait_for_polls(process)
+        leader = roles.index("leader")
         members[leader].kill()
         survivors = [index for index in range(3) if index != leader]
-        for index in survivors:
-            members[index].wait_until_serving()
-        process.wait_for("Last ", process.stderr.count("Last ") + 4)
+        wait_for_roles([members[index] for index in survivors])
+        wait_for_polls(process)
         process.send_signal(2)
         report = process.finish().expect(0).json
     assert {sample["role"] for sample in samples(report, leader)} == {"leader"}

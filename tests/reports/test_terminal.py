@@ -52,6 +52,7 @@ def final_report(text):
     return COLOUR.sub("", text[text.index("Requests executed"):text.index("Storing output")])
 
 
+@pytest.mark.punctual
 def test_a_live_line_replaces_the_periodic_reports(on_terminal):
     text, report = on_terminal()
     lines = live_lines(text)
@@ -76,7 +77,7 @@ def test_a_narrow_window_without_colour_loses_no_figure(on_terminal):
 
 
 def test_a_dumb_terminal_gets_the_plain_reports(on_terminal):
-    text, _ = on_terminal(TERM="dumb")
+    text, _ = on_terminal({**CONFIG, "timelimit": 3.5}, TERM="dumb")  # a stall can take a report
     assert "\x1b" not in text and "Read sampler:" in text and "Last 1" in text
 
 
@@ -86,3 +87,11 @@ def test_a_long_setup_shows_its_progress(bench, on_terminal):
     text, _ = on_terminal({**CONFIG, "setup": tree, "warmup_seconds": 0, "timelimit": 0.1})
     assert any(re.fullmatch(r"Creating test data [█░]+  0:\d\d  [\d,]+ of 700,001 nodes", line)
                for line in live_lines(text))
+
+
+def test_the_preamble_is_a_few_lines_only_on_a_terminal(bench, on_terminal, null_server):
+    config = {**CONFIG, "setup": {"node": {"name": "n"}}, "warmup_seconds": 0, "timelimit": 0.1}
+    text, _ = on_terminal(config)
+    assert "----" not in text and text[:text.index("Requests executed")].count("\n") <= 8
+    piped = bench.run(config, "-h", null_server("-d", 2000).host).expect(0).stderr
+    assert "---- Run options ----" in piped and "---- Created test data ----" in piped

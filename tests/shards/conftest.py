@@ -6,9 +6,9 @@ import pytest
 
 pytest.register_assert_rewrite("sharding")
 
-from harness import connect  # noqa: E402
+from harness import connected  # noqa: E402
 from keeper_double import KeeperDouble  # noqa: E402
-from sharding import Shards, top_level  # noqa: E402
+from sharding import Shards  # noqa: E402
 
 RUN_NUMBERS = itertools.count()
 
@@ -26,12 +26,7 @@ def double():
 
 
 @pytest.fixture
-def kazoo(zookeeper):
-    """A witness on `zookeeper` alone. What the test leaves at the top is removed afterwards."""
-    client = connect(zookeeper)
-    before = top_level(client)
-    yield client
-    for name in top_level(client) - before:
-        client.delete(f"/{name}", recursive=True)
-    client.stop()
-    client.close()
+def zk_client(zookeeper):
+    """A kazoo client on `zookeeper`."""
+    with connected(zookeeper) as client:
+        yield client

@@ -16,8 +16,9 @@ ZNOAUTH, ZSYSTEMERROR = -102, -1
 ENDLESS = workload(timelimit=120, rate=200)
 
 # The victim's session must end soon, and the survivor must not wait long after that.
-MORTAL = {**ENDLESS, "connections": {"session_timeout_ms": 2000}, "continue_on_error": True}
-IMPATIENT = {**ENDLESS, "shard_timeout": 3}
+SHORT_SESSION = workload(timelimit=120, rate=200, connections={"session_timeout_ms": 2000},
+                         continue_on_error=True)
+SHORT_WAIT = {**ENDLESS, "shard_timeout": 3}
 
 
 def under_load(processes):
@@ -26,57 +27,58 @@ def under_load(processes):
     return processes
 
 
-def test_a_shard_that_never_comes_is_named_to_all(shards, zookeeper, kazoo):
+def test_a_shard_that_never_comes_is_named_to_all(shards, zookeeper, zk_client):
     follower = shards.start("1/4", zookeeper, ENDLESS)
     follower.wait_for(WAITING)
-    for run in finish([shards.start("0/4", zookeeper, IMPATIENT), follower], 1):
+    for run in finish([shards.start("0/4", zookeeper, SHORT_WAIT), follower], 1):
         assert f"shards 2, 3 of run '{shards.run_id}' did not arrive within 3 s" in run.stderr
         assert CREATED not in run.stderr
-    assert top_level(kazoo) == set()
+    assert top_level(zk_client) == set()
 
 
 def test_a_shard_gives_up_on_shard_0(shards, double):
-    run = shards.start("1/2", double, ENDLESS, "--shard-timeout", 1).finish().expect(1)
+    run = shards.start("1/2", double, ENDLESS, "--shard-timeout", 3).finish().expect(1)
     assert f"shard 0 of run '{shards.run_id}' did not arrive" in run.stderr
     assert shards.result(1)["status"] == "failed"
 
 
 @pytest.mark.parametrize("victim", [0, 1])
-def test_a_killed_shard_fails_the_other(shards, zookeeper, kazoo, victim):
-    doomed = shards.start(f"{victim}/2", zookeeper, MORTAL)
+def test_a_killed_shard_fails_the_other(shards, zookeeper, zk_client, victim):
+    doomed = shards.start(f"{victim}/2", zookeeper, SHORT_SESSION)
     doomed.wait_for(WAITING)
-    survivor, _ = under_load([shards.start(f"{1 - victim}/2", zookeeper, IMPATIENT), doomed])
+    survivor, _ = under_load([shards.start(f"{1 - victim}/2", zookeeper, SHORT_WAIT), doomed])
     doomed.kill()
 
     assert f"shard {victim} has died" in survivor.finish().expect(1).stderr
     assert shards.result(1 - victim)["status"] == "failed"
-    assert top_level(kazoo) == (set() if victim else {ROOT[1:]})
+    assert top_level(zk_client) == (set() if victim else {ROOT[1:]})
     assert f"shard {victim} is missing" in shards.merge().expect(2).stderr
 
 
-def test_a_shard_that_freezes_before_the_load_fails_the_run(shards, zookeeper, kazoo):
-    frozen, late = shards.start("1/3", zookeeper, MORTAL), shards.start("2/3", zookeeper, ENDLESS)
+def test_a_shard_that_freezes_before_the_load_fails_the_run(shards, zookeeper, zk_client):
+    frozen = shards.start("1/3", zookeeper, SHORT_SESSION)
+    late = shards.start("2/3", zookeeper, ENDLESS)
     for process in (frozen, late):
         process.wait_for(WAITING)
     late.send_signal(signal.SIGSTOP)
-    leader = shards.start("0/3", zookeeper, IMPATIENT)
-    wait_for_arrivals(kazoo, 2)
+    leader = shards.start("0/3", zookeeper, SHORT_WAIT)
+    wait_for_arrivals(zk_client, 2)
     frozen.send_signal(signal.SIGSTOP)
     late.send_signal(signal.SIGCONT)
 
     for run in finish([leader, late], 1):
         assert "shard 1 has died" in run.stderr
     assert (shards.result(0)["ops"], shards.result(2)["ops"]) == (0, 0)
-    assert top_level(kazoo) == set()
+    assert top_level(zk_client) == set()
 
 
-def test_a_rerun_is_not_misled_by_the_nodes_of_a_killed_run(shards, zookeeper, kazoo):
-    killed = [shards.start(f"{index}/3", zookeeper, MORTAL) for index in range(2)]
-    wait_for_arrivals(kazoo, 2)
+def test_a_rerun_is_not_misled_by_the_nodes_of_a_killed_run(shards, zookeeper, zk_client):
+    killed = [shards.start(f"{index}/3", zookeeper, SHORT_SESSION) for index in range(2)]
+    wait_for_arrivals(zk_client, 2)
     for process in killed:
         process.kill()
     assert shards.run(3, zookeeper, workload(), "-i", 90, "--no-cleanup")["ops"] == 90
-    assert count_sets(kazoo) == 90
+    assert count_sets(zk_client) == 90
 
 
 def test_one_failure_stops_all_and_none_exits_before_the_clean_up(shards):
@@ -101,7 +103,7 @@ def test_a_failed_setup_stops_all(shards, double):
 
 @pytest.mark.threaded
 @pytest.mark.parametrize("targets", [[0], [2], [0, 1, 2]], ids=str)
-def test_a_signal_interrupts_all(shards, zookeeper, kazoo, targets):
+def test_a_signal_interrupts_all(shards, zookeeper, zk_client, targets):
     processes = under_load(shards.start_all(3, zookeeper, {**ENDLESS, "threshold": "rps>=1"}))
     for number in (signal.SIGSTOP, signal.SIGTERM, signal.SIGCONT):
         for index in targets:
@@ -109,7 +111,7 @@ def test_a_signal_interrupts_all(shards, zookeeper, kazoo, targets):
     finish(processes)
 
     assert {shards.result(index)["status"] for index in range(3)} == {"interrupted"}
-    assert top_level(kazoo) == set()
+    assert top_level(zk_client) == set()
     assert shards.merge().expect(3).json["status"] == "interrupted"
 
 
@@ -122,20 +124,20 @@ def test_a_signal_to_a_shard_that_is_done_stops_the_rest(shards, double):
     assert [shards.result(index)["status"] for index in range(2)] == ["completed", "interrupted"]
 
 
-def test_a_signal_while_waiting_stops_those_that_have_come(shards, zookeeper, kazoo):
+def test_a_signal_while_waiting_stops_those_that_have_come(shards, zookeeper, zk_client):
     processes = [shards.start(f"{index}/3", zookeeper, ENDLESS) for index in range(2)]
-    wait_for_arrivals(kazoo, 2)
+    wait_for_arrivals(zk_client, 2)
     processes[1].send_signal(signal.SIGINT)
     finish(processes)
     assert shards.result(0)["status"] == "interrupted"
-    assert top_level(kazoo) == set()
+    assert top_level(zk_client) == set()
 
 
 @pytest.mark.parametrize("index, message", [
     (0, "another process is shard 0"), (1, "shard 1 is given twice")])
-def test_a_second_copy_of_a_shard_leaves_the_run_alone(shards, zookeeper, kazoo, index, message):
+def test_a_duplicate_shard_leaves_the_run_alone(shards, zookeeper, zk_client, index, message):
     processes = under_load(shards.start_all(2, zookeeper, ENDLESS))
-    copy = shards.start(f"{index}/2", zookeeper, ENDLESS, "--shard-timeout", 1)
+    copy = shards.start(f"{index}/2", zookeeper, SHORT_WAIT)
     assert message in copy.finish().expect(1).stderr
     under_load(processes)[0].send_signal(signal.SIGINT)
     finish(processes)
@@ -148,7 +150,7 @@ def test_a_second_copy_of_a_shard_leaves_the_run_alone(shards, zookeeper, kazoo,
     ("1/2", ("--threshold", "p99<=1s"), "workload"),
     ("1/2", ("--seed", 8), "seed"),
 ])
-def test_a_shard_with_other_terms_fails_both_before_the_setup(shards, double, place, words, what):
+def test_other_run_parameters_fail_both_shards_before_the_setup(shards, double, place, words, what):
     processes = [shards.start("0/2", double, ENDLESS, "--seed", 7),
                  shards.start(place, double, ENDLESS, *words)]
     for run in finish(processes, 1):
@@ -171,13 +173,13 @@ def test_shards_must_replay_the_same_log(bench, shards, double):
         assert "shard 1 has another workload, log" in run.stderr
 
 
-def test_a_root_that_refuses_the_meeting_is_explained(shards, double):
+def test_a_root_that_refuses_the_status_nodes_is_explained(shards, double):
     double.inject("error", Op.CREATE, value=ZNOAUTH)
     run = shards.start("0/2", double, ENDLESS).finish().expect(1)
     assert "directly below /, and the server answers ZNOAUTH" in run.stderr
 
 
-def test_a_read_of_the_meeting_that_fails_is_repeated(shards, double):
+def test_a_read_of_a_status_node_that_fails_is_repeated(shards, double):
     config = workload(iterations=10, shard_timeout=20)
     leader = shards.start("0/2", double, config)
     node = wait_until(lambda: [path for path in double.paths() if NODE_PREFIX in path], "shard 0")
@@ -186,9 +188,9 @@ def test_a_read_of_the_meeting_that_fails_is_repeated(shards, double):
     assert fault.hits == 1
 
 
-def test_losing_all_servers_is_no_hang(shards):
+def test_losing_all_servers_is_no_hang(shards, closed_host):
     config = workload(timelimit=120, rate=200, shard_timeout=3, continue_on_error=True)
-    with KeeperDouble() as double:
+    with KeeperDouble(port=int(closed_host.partition(":")[2])) as double:
         processes = under_load(shards.start_all(2, double, config, "--no-cleanup"))
     for process in processes:
         process.send_signal(signal.SIGINT)

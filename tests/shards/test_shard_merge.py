@@ -25,18 +25,19 @@ def percentile(result, level):
 
 
 def test_percentiles_and_thresholds_come_from_the_added_histograms(bench, null_server):
-    """Shards cannot meet on null servers, so two lone runs are relabelled as one pair."""
+    """A null server cannot hold the barrier, so two lone runs are relabelled as one pair."""
     config = workload({"get": {"path": ROOT}}, concurrency=10)
     del config["setup"]
     thresholds = ["p50<100ms", "p95<100ms"]
-    parts = []
-    for index, (delay_us, count) in enumerate([(0, 900), (400_000, 100)]):
+    parts, delay_us = [], 0
+    for index, count in enumerate([900, 100]):
         config["concurrency"] = 100 if delay_us else 1
         part = bench.measure(null_server("-d", delay_us), config, "-i", count).json
         part["shard"] = {
             "index": index, "count": 2, "run_id": "r", "token": "1", "thresholds": thresholds}
         bench.write(f"{index}.json", json.dumps(part))
         parts.append(part["read_results"])
+        delay_us = 400_000 + round(1000 * parts[0]["max"])  # above any stall of the fast run
     merged = merge(bench, "1.json", "0.json").expect(3).json
 
     fast, slow = parts
@@ -54,7 +55,7 @@ def test_the_stored_pair_adds_up(bench):
     run = merge(bench, *STORED).expect(0)
     merged = run.json
 
-    assert "Warning" not in run.stderr
+    assert not run.warnings
     assert (merged["merged_shards"], merged["seed"]) == (2, parts[0]["seed"])
     assert "shard" not in merged
     assert merged["ops"] == parts[0]["ops"] + parts[1]["ops"]

@@ -1,8 +1,11 @@
 #include "requestlog/binary/field.h"
 
+#include <assert.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
+
+#include "base/memory.h"
 
 typedef struct EnumMember {
     int64_t value;
@@ -99,6 +102,22 @@ static void resolve_members(Field *field, Arena *arena)
     field->members = members;
 }
 
+static void choose_shortcut(Field *field)
+{
+    const Type *type = field->scalar;
+    CellKind kind = column_kind(field->column);
+    bool is_integer =
+        (type->kind == TYPE_SIGNED || type->kind == TYPE_UNSIGNED) && type->width_bytes <= 8;
+    field->place = column_place(field->column);
+    if (kind == CELL_BYTES) {
+        field->shortcut = type->kind == TYPE_STRING ? SHORTCUT_STRING : SHORTCUT_NONE;
+    } else if (kind == CELL_TIME ? type->kind == TYPE_TIME && type->digits == 6 : is_integer) {
+        field->shortcut = SHORTCUT_NUMBER;
+        field->value_mask = UINT64_MAX >> (64 - 8 * type->width_bytes);
+        field->sign_bit = type->kind == TYPE_SIGNED ? field->value_mask / 2 + 1 : 0;
+    }
+}
+
 bool field_scan_type(Field *field, Scanner *scanner, Arena *arena)
 {
     Bytes text;
@@ -110,13 +129,15 @@ bool field_scan_type(Field *field, Scanner *scanner, Arena *arena)
     const Type *plain = type_unwrap(field->type, TYPE_LOW_CARDINALITY);
     field->nullable = plain->kind == TYPE_NULLABLE;
     field->scalar = type_unwrap(plain, TYPE_NULLABLE);
-    if (field->scalar->inner || field->scalar->kind == TYPE_OPAQUE)
+    if (field->scalar->inner ||
+        (field->scalar->kind == TYPE_OPAQUE && field->column != COLUMN_ADDRESS))
         return error_set(scanner->error,
                          "the type %.*s does not suit this column; export it with the type that "
                          "it has in system.zookeeper_log",
                          BYTES_SHOWN(text));
     if (field->scalar->kind == TYPE_ENUM)
         resolve_members(field, arena);
+    choose_shortcut(field);
     return true;
 }
 
@@ -124,7 +145,7 @@ bool field_settle_columns(RowReader *reader, ColumnSet seen, Error *error)
 {
     ColumnSet changed = reader->columns ? reader->columns ^ seen : 0;
     if (changed) {
-        Column column = (Column)__builtin_ctz(changed);
+        Column column = column_set_first(changed);
         return error_set(error,
                          "the column %s %s here; if several exports were joined, give each as a "
                          "file of its own",
@@ -204,7 +225,7 @@ static bool store_text(const Field *field, Bytes text, LogRow *row, Error *error
     return row_set_text(row, field->column, text, error);
 }
 
-bool field_store(const Field *field, const uint8_t *at, LogRow *row, Error *error)
+OFF_PATH static bool store_by_type(const Field *field, const uint8_t *at, LogRow *row, Error *error)
 {
     const Type *type = field->scalar;
     switch (type->kind) {
@@ -213,18 +234,37 @@ bool field_store(const Field *field, const uint8_t *at, LogRow *row, Error *erro
         return store_integer(field, at, row, error);
     case TYPE_FLOAT:
         return store_float(field, at, row, error);
-    case TYPE_ENUM:
-        return store_enum(field, at, row, error);
     case TYPE_TIME:
         return row_set_time(row, field->column, load_integer(at, type->width_bytes, false),
                             type->digits, error);
     case TYPE_STRING:
         return store_text(field, scanned_string(at), row, error);
     case TYPE_FIXED_STRING:
+    case TYPE_OPAQUE: /* an address */
         return store_text(field, fixed_string(field, at), row, error);
     default: /* Nothing */
         return true;
     }
+}
+
+bool field_store(const Field *field, const uint8_t *at, LogRow *row, Error *error)
+{
+    assert(field->column != COLUMN_IGNORED);
+    if (field->shortcut == SHORTCUT_NUMBER) {
+        uint64_t bits = load_le64(at) & field->value_mask;
+        if (row_put_number(row, field->place,
+                           (int64_t)((bits ^ field->sign_bit) - field->sign_bit)))
+            return true;
+    } else if (field->shortcut == SHORTCUT_STRING) {
+        Bytes text = scanned_string(at);
+        if (text.size <= MAX_ROW_BYTES) {
+            row_put_bytes(row, field->place, text);
+            return true;
+        }
+    } else if (field->scalar->kind == TYPE_ENUM) {
+        return store_enum(field, at, row, error);
+    }
+    return store_by_type(field, at, row, error);
 }
 
 bool field_error_at(const Field *field, uint64_t row_number, Error *error)

@@ -7,6 +7,9 @@
 
 enum { MAX_FIELDS = 1000, MAX_FIELD_NAME_BYTES = 4096 };
 
+/* How the usual types go into a row with the least work. */
+typedef enum { SHORTCUT_NONE, SHORTCUT_NUMBER, SHORTCUT_STRING } Shortcut;
+
 typedef struct {
     const char *name; /* NULL until it is read */
     Column column;    /* COLUMN_IGNORED for an extra one */
@@ -17,6 +20,9 @@ typedef struct {
     bool nullable;
     const struct EnumMember *members; /* sorted by value */
     size_t member_count;
+    Shortcut shortcut;
+    CellPlace place;
+    uint64_t value_mask, sign_bit; /* for SHORTCUT_NUMBER */
 } Field;
 
 /* For recognising a format: whether a header could have this name. */

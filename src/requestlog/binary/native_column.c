@@ -1,5 +1,6 @@
 #include "requestlog/binary/native_column.h"
 
+#include <assert.h>
 #include <inttypes.h>
 
 enum {
@@ -150,6 +151,7 @@ static bool store_key(const NativeColumn *column, const uint8_t *block, size_t r
 bool native_column_store(NativeColumn *column, const uint8_t *block, size_t row_index, LogRow *row,
                          Error *error)
 {
+    assert(column->field.column != COLUMN_IGNORED);
     if (column->indexes_offset)
         return store_key(column, block, row_index, row, error);
     const uint8_t *at = block + column->values_offset;

@@ -87,6 +87,8 @@ static inline bool scan_string(Scanner *scanner, Bytes *text)
 /* The string at `at`, which has been scanned before. */
 static inline Bytes scanned_string(const uint8_t *at)
 {
+    if (*at < 0x80)
+        return (Bytes){at + 1, *at};
     uint64_t size;
     size_t prefix_bytes = varint_decode((Bytes){at, MAX_VARINT_BYTES}, &size);
     return (Bytes){at + prefix_bytes, size};

@@ -8,7 +8,7 @@ enum { MAX_TYPE_DEPTH = 32, MAX_TYPE_BYTES = 64 << 10 };
 
 typedef enum {
     /* Values of `width_bytes` each. */
-    TYPE_OPAQUE, /* can only be skipped */
+    TYPE_OPAQUE, /* bytes that are not interpreted */
     TYPE_NOTHING,
     TYPE_SIGNED,
     TYPE_UNSIGNED,

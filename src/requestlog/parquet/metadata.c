@@ -1,5 +1,6 @@
 #include "requestlog/parquet/metadata.h"
 
+#include <assert.h>
 #include <ctype.h>
 #include <inttypes.h>
 
@@ -35,7 +36,7 @@ typedef struct {
     Bytes name;
     bool is_elsewhere;
     uint64_t type, codec, value_count, size_bytes, data_offset, dictionary_offset;
-} ChunkClaim;
+} UncheckedChunk;
 
 static Bytes read_last_name(Cursor *cursor, ThriftType type)
 {
@@ -46,90 +47,93 @@ static Bytes read_last_name(Cursor *cursor, ThriftType type)
     return name;
 }
 
-static void read_chunk_details(ChunkClaim *claim, Cursor *cursor, ThriftType type)
+static void read_chunk_details(UncheckedChunk *unchecked, Cursor *cursor, ThriftType type)
 {
     for (ThriftField field = thrift_enter(cursor, type); thrift_next_field(cursor, &field);) {
         if (field.id == DETAILS_TYPE)
-            claim->type = thrift_size(cursor, field.type);
+            unchecked->type = thrift_size(cursor, field.type);
         else if (field.id == DETAILS_PATH)
-            claim->name = read_last_name(cursor, field.type);
+            unchecked->name = read_last_name(cursor, field.type);
         else if (field.id == DETAILS_CODEC)
-            claim->codec = thrift_size(cursor, field.type);
+            unchecked->codec = thrift_size(cursor, field.type);
         else if (field.id == DETAILS_VALUE_COUNT)
-            claim->value_count = thrift_size(cursor, field.type);
+            unchecked->value_count = thrift_size(cursor, field.type);
         else if (field.id == DETAILS_PACKED_BYTES)
-            claim->size_bytes = thrift_size(cursor, field.type);
+            unchecked->size_bytes = thrift_size(cursor, field.type);
         else if (field.id == DETAILS_DATA_OFFSET)
-            claim->data_offset = (uint64_t)thrift_integer(cursor, field.type);
+            unchecked->data_offset = (uint64_t)thrift_integer(cursor, field.type);
         else if (field.id == DETAILS_DICTIONARY_OFFSET)
-            claim->dictionary_offset = (uint64_t)thrift_integer(cursor, field.type);
+            unchecked->dictionary_offset = (uint64_t)thrift_integer(cursor, field.type);
         else
             thrift_skip(cursor, field.type);
     }
 }
 
-static void read_chunk(ChunkClaim *claim, Cursor *cursor, ThriftType type)
+static void read_chunk(UncheckedChunk *unchecked, Cursor *cursor, ThriftType type)
 {
     for (ThriftField field = thrift_enter(cursor, type); thrift_next_field(cursor, &field);) {
         if (field.id == CHUNK_FILE_PATH)
-            claim->is_elsewhere = thrift_binary(cursor, field.type).size > 0;
+            unchecked->is_elsewhere = thrift_binary(cursor, field.type).size > 0;
         else if (field.id == CHUNK_DETAILS)
-            read_chunk_details(claim, cursor, field.type);
+            read_chunk_details(unchecked, cursor, field.type);
         else
             thrift_skip(cursor, field.type);
     }
 }
 
 /* Returns how many chunks there were, wanted or not. */
-static size_t read_chunks(const Schema *schema, ChunkClaim *claims, Cursor *cursor, ThriftType type)
+static size_t read_chunks(const Schema *schema, UncheckedChunk *unchecked, Cursor *cursor,
+                          ThriftType type)
 {
     ThriftType item_type;
     size_t count = thrift_list(cursor, type, &item_type);
     for (size_t leaf = 0, wanted = 0; leaf < count; leaf++) {
         if (wanted < schema->column_count && schema->columns[wanted].leaf_index == leaf)
-            read_chunk(&claims[wanted++], cursor, item_type);
+            read_chunk(&unchecked[wanted++], cursor, item_type);
         else
             thrift_skip(cursor, item_type);
     }
     return count;
 }
 
-static bool accept_chunk(const Metadata *metadata, const ChunkClaim *claim, size_t index,
+static bool accept_chunk(const Metadata *metadata, const UncheckedChunk *unchecked, size_t index,
                          RowGroup *group, Error *error)
 {
     const SchemaColumn *column = &metadata->schema.columns[index];
-    if (claim->is_elsewhere)
+    if (unchecked->is_elsewhere)
         return error_set(error,
                          "its values are in another file; give the files that hold the data");
-    if (claim->codec == CODEC_LZO)
+    if (unchecked->codec == CODEC_LZO)
         return error_set(error, "cannot read LZO compression; export the file with zstd");
-    if (claim->codec >= CODEC_COUNT)
-        return parquet_unsupported(error, "compression codec %" PRIu64, claim->codec);
-    if (claim->type != column->type || !bytes_equal(claim->name, column->name) ||
-        claim->value_count != group->row_count)
+    if (unchecked->codec >= CODEC_COUNT)
+        return parquet_unsupported(error, "compression codec %" PRIu64, unchecked->codec);
+    if (unchecked->type != column->type || !bytes_equal(unchecked->name, column->name) ||
+        unchecked->value_count != group->row_count)
         return parquet_corrupt(error, "its footer contradicts itself");
     /* Writers spell "no dictionary" as 0, -1 or nothing. */
-    bool has_dictionary = claim->dictionary_offset && claim->dictionary_offset < claim->data_offset;
-    uint64_t offset = has_dictionary ? claim->dictionary_offset : claim->data_offset;
+    bool has_dictionary =
+        unchecked->dictionary_offset && unchecked->dictionary_offset < unchecked->data_offset;
+    uint64_t offset = has_dictionary ? unchecked->dictionary_offset : unchecked->data_offset;
     if (offset < MAGIC_BYTES || offset > metadata->footer_offset ||
-        claim->size_bytes > metadata->footer_offset - offset)
+        unchecked->size_bytes > metadata->footer_offset - offset)
         return parquet_corrupt(error, "pages lie outside it");
-    group->chunks[index] = (Chunk){CODECS[claim->codec], offset, claim->size_bytes};
+    group->chunks[index] = (Chunk){CODECS[unchecked->codec], offset, unchecked->size_bytes};
     return true;
 }
 
 bool metadata_next_group(Metadata *metadata, RowGroup *group, Error *error)
 {
+    assert(metadata->groups_left);
     const Schema *schema = &metadata->schema;
     Cursor *cursor = &metadata->groups;
-    ChunkClaim claims[COLUMN_COUNT] = {0};
+    UncheckedChunk unchecked[COLUMN_COUNT] = {0};
     size_t chunk_count = 0;
     *group = (RowGroup){0};
     metadata->groups_left--;
     ThriftField field = thrift_enter(cursor, metadata->group_type);
     while (thrift_next_field(cursor, &field)) {
         if (field.id == GROUP_CHUNKS)
-            chunk_count = read_chunks(schema, claims, cursor, field.type);
+            chunk_count = read_chunks(schema, unchecked, cursor, field.type);
         else if (field.id == GROUP_ROW_COUNT)
             group->row_count = thrift_size(cursor, field.type);
         else
@@ -138,7 +142,7 @@ bool metadata_next_group(Metadata *metadata, RowGroup *group, Error *error)
     if (cursor->failed || (group->row_count && chunk_count != schema->leaf_count))
         return parquet_corrupt(error, "a row group is malformed");
     for (size_t i = 0; i < schema->column_count && group->row_count; i++)
-        if (!accept_chunk(metadata, &claims[i], i, group, error))
+        if (!accept_chunk(metadata, &unchecked[i], i, group, error))
             return error_prefix(error, "column %s", column_name(schema->columns[i].column));
     return true;
 }

@@ -21,7 +21,7 @@ typedef enum {
     ENCODING_DELTA_BYTE_ARRAY = 7,
     ENCODING_RLE_DICTIONARY = 8,
     ENCODING_BYTE_STREAM_SPLIT = 9,
-} Encoding;
+} ParquetEncoding;
 
 /* What all columns share. */
 typedef struct {
@@ -32,7 +32,7 @@ typedef struct {
 
 typedef struct {
     PageType type;
-    uint64_t encoding;    /* an Encoding, unless the file is newer than this program */
+    uint64_t encoding;    /* a ParquetEncoding, unless the file is newer than this program */
     uint64_t value_count; /* NULLs included */
     Bytes levels;         /* which values are not NULL; empty in a required column */
     Bytes values;

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "base/clock.h"
-#include "protocol/codes.h"
+#include "protocol/operations.h"
 #include "requestlog/parquet/faults.h"
 
 #define US_PER_DAY INT64_C(86400000000)
@@ -166,7 +166,7 @@ bool values_open(ValueDecoder *decoder, const SchemaColumn *column, const Dictio
     buffer_free(&decoder->last_string);
     *decoder = (ValueDecoder){.column = column,
                               .dictionary = dictionary,
-                              .encoding = (Encoding)page->encoding,
+                              .encoding = (ParquetEncoding)page->encoding,
                               .plain.rest = page->values};
     return (decoder->encoding == page->encoding && open_encoding(decoder, column->type)) ||
            pages_refuse_encoding(page->encoding, error);

@@ -16,7 +16,7 @@ typedef struct {
 typedef struct {
     const SchemaColumn *column;
     const Dictionary *dictionary;
-    Encoding encoding;
+    ParquetEncoding encoding;
     Cursor plain;
     RunDecoder runs;               /* dictionary indexes, or booleans */
     DeltaDecoder deltas, prefixes; /* integers or lengths; bytes shared with the last string */

@@ -4,7 +4,7 @@
 
 #include "base/memory.h"
 #include "base/text.h"
-#include "protocol/codes.h"
+#include "protocol/operations.h"
 
 /* In the middle of joined files, a byte order mark hides the first name's quotes from a scanner. */
 static Column column_from_cell(const Cell *cell)
@@ -51,7 +51,7 @@ bool cells_resemble_request(const Cells *cells)
         const Cell *cell = &cells->items[i];
         int32_t opcode;
         has_time |= cell->text.size >= strlen("1970-01-01") && suits(cell, COLUMN_REQUEST_TIME);
-        has_operation |= opcode_from_name(cell->text, &opcode);
+        has_operation |= opcode_from_any_name(cell->text, &opcode);
     }
     /* A number could be anything, so it counts as an operation only in the standard place. */
     return has_time &&
@@ -112,15 +112,15 @@ static inline bool set_cell(LogRow *row, Column column, const Cell *cell, const 
         return true;
     bool ok = cell->nested ? error_set(error, "expected one value, got an array or object")
                            : row_set_text(row, column, cell->text, error);
-    return ok || text_input_blame(input, column, error);
+    return ok || text_input_error_at(input, column, error);
 }
 
-static bool set_cells(const Header *header, const Cells *cells, const TextInput *input, LogRow *row,
-                      Error *error)
+HOT_PATH static bool set_cells(const Header *header, const Cells *cells, const TextInput *input,
+                               LogRow *row, Error *error)
 {
     if (cells->count != header->count) {
         error_set(error, "expected %zu cells, got %zu", header->count, cells->count);
-        return text_input_blame(input, header_column(header, cells->count), error);
+        return text_input_error_at(input, header_column(header, cells->count), error);
     }
     for (size_t i = 0; i < cells->count; i++)
         if (!set_cell(row, header->columns[i], &cells->items[i], input, error))
@@ -151,7 +151,7 @@ static OFF_PATH CellsOutcome adopt_repeated_header(Header *header, const Cells *
     }
     if (column_set_size(named) > column_set_size(header->known) / 2) {
         error_set(error, "a second header names other columns; give the files separately");
-        text_input_blame(input, COLUMN_IGNORED, error);
+        text_input_error_at(input, COLUMN_IGNORED, error);
     }
     return CELLS_FAILED;
 }
@@ -172,18 +172,38 @@ CellsOutcome header_fill_row(Header *header, const Cells *cells, const TextInput
     return adopt_repeated_header(header, cells, input, error);
 }
 
-static inline Column key_column(KeyCache *cache, size_t position, const Cell *key)
+OFF_PATH static Column remember_key(struct RememberedKey *last, Bytes key)
 {
-    struct RememberedKey *last = &cache->keys[position % COUNT_OF(cache->keys)];
-    if (last->size && bytes_equal(key->text, (Bytes){last->name, last->size}))
-        return last->column;
-    Column column = column_from_name(key->text);
-    if (key->text.size <= sizeof last->name) {
-        memcpy(last->name, key->text.data, key->text.size);
-        last->size = key->text.size;
+    Column column = column_from_name(key);
+    if (key.size <= sizeof last->name) {
+        memcpy(last->name, key.data, key.size);
+        last->size = key.size;
         last->column = column;
     }
     return column;
+}
+
+/* A call of memcmp would cost more than the rest of the cell. The last word may overlap. */
+static inline bool is_remembered(const struct RememberedKey *last, Bytes key)
+{
+    if (key.size != last->size || key.size == 0)
+        return false;
+    if (key.size < 4)
+        return key.data[0] == last->name[0] && key.data[key.size / 2] == last->name[key.size / 2] &&
+               key.data[key.size - 1] == last->name[key.size - 1];
+    if (key.size < 8)
+        return load_le32(key.data) == load_le32(last->name) &&
+               load_le32(key.data + key.size - 4) == load_le32(last->name + key.size - 4);
+    for (size_t i = 0; i + 8 < key.size; i += 8)
+        if (load_le64(key.data + i) != load_le64(last->name + i))
+            return false;
+    return load_le64(key.data + key.size - 8) == load_le64(last->name + key.size - 8);
+}
+
+static inline Column key_column(KeyCache *cache, size_t position, const Cell *key)
+{
+    struct RememberedKey *last = &cache->keys[position % COUNT_OF(cache->keys)];
+    return is_remembered(last, key->text) ? last->column : remember_key(last, key->text);
 }
 
 ColumnSet pairs_name_columns(KeyCache *cache, const Cells *pairs)
@@ -194,8 +214,8 @@ ColumnSet pairs_name_columns(KeyCache *cache, const Cells *pairs)
     return known;
 }
 
-CellsOutcome pairs_fill_row(KeyCache *cache, const Cells *pairs, const TextInput *input,
-                            LogRow *row, Error *error)
+HOT_PATH CellsOutcome pairs_fill_row(KeyCache *cache, const Cells *pairs, const TextInput *input,
+                                     LogRow *row, Error *error)
 {
     if (pairs->count == 0)
         return CELLS_SKIPPED;
@@ -210,6 +230,6 @@ CellsOutcome pairs_fill_row(KeyCache *cache, const Cells *pairs, const TextInput
     /* Quoted in full, since this is how ClickHouse reports a query that failed half way. */
     error_set(error, "it has no column of a request log, but %.*s: %.*s",
               BYTES_SHOWN(pairs->items[0].text), BYTES_SHOWN(pairs->items[1].text));
-    text_input_blame(input, COLUMN_IGNORED, error);
+    text_input_error_at(input, COLUMN_IGNORED, error);
     return CELLS_FAILED;
 }

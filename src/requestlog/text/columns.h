@@ -57,5 +57,5 @@ CellsOutcome pairs_fill_row(KeyCache *cache, const Cells *pairs, const TextInput
 
 static inline int column_set_size(ColumnSet columns)
 {
-    return __builtin_popcount(columns);
+    return __builtin_popcountll(columns);
 }

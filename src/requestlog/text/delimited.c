@@ -42,8 +42,8 @@ static bool read_record(DelimitedReader *reader, Error *error)
     bool has_pairs = reader->layout.kind == LAYOUT_PAIRS;
     if (!text_input_scan(&reader->input, scan_record, reader, cut_message, error) ||
         (has_pairs && !record_split_pairs(&reader->cells, &reader->pairs, error)))
-        return text_input_blame(&reader->input, header_column(&reader->header, reader->cells.count),
-                                error);
+        return text_input_error_at(&reader->input,
+                                   header_column(&reader->header, reader->cells.count), error);
     record_decode(syntax, has_pairs ? &reader->pairs : &reader->cells);
     return true;
 }
@@ -55,7 +55,7 @@ static bool check_last_pairs(DelimitedReader *reader, Error *error)
     if (!missing || reader->pairs.count == 0)
         return true;
     error_set(error, "the file ends before this column; it may be cut short");
-    return text_input_blame(&reader->input, (Column)__builtin_ctz(missing), error);
+    return text_input_error_at(&reader->input, column_set_first(missing), error);
 }
 
 static CellsOutcome fill_row(DelimitedReader *reader, LogRow *row, Error *error)
@@ -101,7 +101,7 @@ static bool read_columns(DelimitedReader *reader, Error *error)
     if (reader->layout.kind == LAYOUT_HEADERLESS) {
         base->format = tabs ? "TSV" : "CSV";
         if (!header_assume_standard(&reader->header, &reader->cells, error))
-            return text_input_blame(&reader->input, COLUMN_IGNORED, error);
+            return text_input_error_at(&reader->input, COLUMN_IGNORED, error);
     } else {
         header_from_names(&reader->header, &reader->cells);
         if (!read_record(reader, error))

@@ -75,7 +75,7 @@ static bool find_row(JsonReader *reader, Error *error)
             break;
         reader->among_rows = !reader->among_rows;
     }
-    return text_input_blame(&reader->input, COLUMN_IGNORED, error);
+    return text_input_error_at(&reader->input, COLUMN_IGNORED, error);
 }
 
 /* A failed refill has moved the window, so the key is found again rather than remembered. */
@@ -94,7 +94,7 @@ static Column failed_column(JsonReader *reader)
 static bool read_row(JsonReader *reader, Error *error)
 {
     if (!scan(reader, scan_row, error))
-        return text_input_blame(&reader->input, failed_column(reader), error);
+        return text_input_error_at(&reader->input, failed_column(reader), error);
     json_decode(&reader->cells);
     return true;
 }
@@ -136,6 +136,18 @@ static ColumnSet columns_of_objects(JsonReader *reader)
     return columns;
 }
 
+/* The first row may be damaged, or longer than the window. It is left pending. */
+static bool read_object_columns(JsonReader *reader, Error *error)
+{
+    reader->base.columns = columns_of_objects(reader);
+    if (reader->next_byte != '{')
+        return true;
+    reader->pending = read_row(reader, error);
+    if (reader->pending)
+        reader->base.columns |= pairs_name_columns(&reader->keys, &reader->cells);
+    return reader->pending;
+}
+
 /* For arrays that no "meta" describes. Leaves the first row after the names pending. */
 static bool read_header(JsonReader *reader, Error *error)
 {
@@ -163,9 +175,8 @@ static bool read_columns(JsonReader *reader, Error *error)
         return false;
     bool compact = reader->next_byte == '[';
     base->format = "JSONEachRow";
-    if (!compact)
-        base->columns = columns_of_objects(reader);
-    else if (reader->header.count == 0 && !read_header(reader, error))
+    if (compact ? reader->header.count == 0 && !read_header(reader, error)
+                : !read_object_columns(reader, error))
         return false;
     base->columns |= reader->header.known;
     if (reader->frame == FRAME_DOCUMENT) {

@@ -90,7 +90,7 @@ bool json_frame_scan_closing(Scanner *scanner)
 typedef struct {
     Cells cells;
     KeyCache keys;
-} Probe;
+} DetectionScratch;
 
 /* In JSONColumns the same keys hold arrays. */
 static bool holds_columns(const Cells *pairs)
@@ -102,31 +102,31 @@ static bool holds_columns(const Cells *pairs)
 }
 
 /* The row may be cut or damaged: the reader will say so, and better than "unknown format". */
-static bool starts_with_row(Scanner scanner, Probe *probe)
+static bool starts_with_row(Scanner scanner, DetectionScratch *scratch)
 {
     int byte = json_peek(&scanner);
     if (byte != '{' && byte != '[')
         return false;
-    json_scan_row(&scanner, &probe->cells);
+    json_scan_row(&scanner, &scratch->cells);
     if (byte == '{')
-        return !holds_columns(&probe->cells) &&
-               column_set_size(pairs_name_columns(&probe->keys, &probe->cells)) >=
+        return !holds_columns(&scratch->cells) &&
+               column_set_size(pairs_name_columns(&scratch->keys, &scratch->cells)) >=
                    MIN_KNOWN_COLUMNS;
-    return cells_resemble_request(&probe->cells) ||
-           column_set_size(cells_name_columns(&probe->cells)) >= MIN_KNOWN_COLUMNS;
+    return cells_resemble_request(&scratch->cells) ||
+           column_set_size(cells_name_columns(&scratch->cells)) >= MIN_KNOWN_COLUMNS;
 }
 
 /* `text` starts with a bracket or brace. */
-static JsonFrame frame_at(Bytes text, Probe *probe)
+static JsonFrame frame_at(Bytes text, DetectionScratch *scratch)
 {
     Scanner scanner = scanner_over(text, true);
-    if (json_frame_scan_opening(&scanner, &probe->cells) &&
-        (column_set_size(cells_name_columns(&probe->cells)) >= MIN_KNOWN_COLUMNS ||
-         starts_with_row(scanner, probe)))
+    if (json_frame_scan_opening(&scanner, &scratch->cells) &&
+        (column_set_size(cells_name_columns(&scratch->cells)) >= MIN_KNOWN_COLUMNS ||
+         starts_with_row(scanner, scratch)))
         return FRAME_DOCUMENT;
-    if (text.data[0] == '[' && starts_with_row(scanner_over(bytes_after(text, 1), true), probe))
+    if (text.data[0] == '[' && starts_with_row(scanner_over(bytes_after(text, 1), true), scratch))
         return FRAME_ARRAY;
-    return starts_with_row(scanner_over(text, true), probe) ? FRAME_LINES : FRAME_NONE;
+    return starts_with_row(scanner_over(text, true), scratch) ? FRAME_LINES : FRAME_NONE;
 }
 
 /* A title may start with a bracket, but not with one that leads on to a string or a new line. */
@@ -146,9 +146,9 @@ JsonFrame json_frame_detect(Bytes head, size_t *title_bytes)
             /* A value in a CSV file may hold lines of JSON. */
             if (layout_detect((Bytes){head.data, *title_bytes}).kind != LAYOUT_NONE)
                 break;
-            Probe *probe = memory_zeroed(1, sizeof *probe);
-            JsonFrame frame = frame_at(bytes_after(head, *title_bytes), probe);
-            free(probe);
+            DetectionScratch *scratch = memory_zeroed(1, sizeof *scratch);
+            JsonFrame frame = frame_at(bytes_after(head, *title_bytes), scratch);
+            free(scratch);
             return frame;
         }
         if (memchr(line.data, '\0', line.size))

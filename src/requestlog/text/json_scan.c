@@ -69,8 +69,10 @@ static bool scan_string(Scanner *scanner, Cell *cell)
 
 static bool is_word_byte(uint8_t byte)
 {
-    return (uint8_t)(byte - '0') <= 9 || (uint8_t)((byte | 0x20) - 'a') < 26 || byte == '-' ||
-           byte == '.' || byte == '+';
+    static const bool IS_IN_WORDS[256] = {['0' ... '9'] = true, ['a' ... 'z'] = true,
+                                          ['A' ... 'Z'] = true, ['-'] = true,
+                                          ['.'] = true,         ['+'] = true};
+    return IS_IN_WORDS[byte];
 }
 
 /* A number, or a word. Python writes NaN for a data frame's missing values. */
@@ -170,8 +172,33 @@ bool json_scan_value(Scanner *scanner, Cell *value)
     return scan_value(scanner, value, 0);
 }
 
+/*
+ * An object of plain values without blanks, as ClickHouse writes it. False for any other, and for
+ * every fault: the general scan then starts again, and names it.
+ */
+static bool scan_compact_object(Scanner *scanner, Cells *cells)
+{
+    Scanner local = *scanner; /* so that it stays in registers */
+    Cell *cell = cells->items;
+    for (uint8_t before = '{'; *local.at == before; before = ',', cell += 2) {
+        if (cell == cells->items + MAX_CELLS - 2 || local.end - ++local.at < 1 ||
+            *local.at != '"' || !scan_string(&local, cell) || local.end - local.at < 2 ||
+            *local.at++ != ':' ||
+            !(*local.at == '"' ? scan_string(&local, cell + 1) : scan_word(&local, cell + 1)) ||
+            local.at == local.end)
+            return false;
+    }
+    if (cell == cells->items || *local.at != '}')
+        return false;
+    scanner->at = local.at + 1;
+    cells->count = (size_t)(cell - cells->items);
+    return true;
+}
+
 HOT_PATH bool json_scan_row(Scanner *scanner, Cells *cells)
 {
+    if (scan_compact_object(scanner, cells))
+        return true;
     cells->count = 0;
     return scan_container(scanner, cells, 0);
 }
@@ -210,16 +237,18 @@ static uint32_t join_surrogates(uint32_t unit, Bytes *rest)
 static void decode_string(Cell *cell)
 {
     uint8_t *out = (uint8_t *)cell->text.data;
-    for (Bytes rest = cell->text; rest.size;) {
-        uint32_t unit;
-        if (rest.data[0] != '\\') {
-            *out++ = rest.data[0];
-            rest = bytes_after(rest, 1);
-        } else if (rest.data[1] == 'u' && take_code_unit(&rest, 0, UINT16_MAX, &unit)) {
-            out = put_utf8(out, join_surrogates(unit, &rest));
+    for (const uint8_t *at = out, *end = at + cell->text.size; at < end;) {
+        uint8_t byte = *at++;
+        if (byte != '\\') {
+            *out++ = byte;
+        } else if (*at != 'u') {
+            *out++ = unescaped(*at++);
         } else {
-            *out++ = unescaped(rest.data[1]);
-            rest = bytes_after(rest, 2);
+            Bytes rest = bytes_between(at - 1, end);
+            uint32_t unit = 0;
+            take_code_unit(&rest, 0, UINT16_MAX, &unit);
+            out = put_utf8(out, join_surrogates(unit, &rest));
+            at = rest.data;
         }
     }
     cell->text = bytes_between(cell->text.data, out);

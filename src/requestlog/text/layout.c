@@ -18,7 +18,7 @@ typedef struct {
     bool certain;
     Cells cells, pairs;
     KeyCache keys;
-} Search;
+} LayoutSearch;
 
 static bool holds(Bytes text, uint8_t byte)
 {
@@ -48,7 +48,7 @@ static size_t headerless_title_bytes(Bytes head, uint8_t separator, size_t limit
     return limit_bytes;
 }
 
-static int count_keys(Search *search)
+static int count_keys(LayoutSearch *search)
 {
     Error ignored;
     record_split_pairs(&search->cells, &search->pairs, &ignored);
@@ -56,7 +56,7 @@ static int count_keys(Search *search)
 }
 
 /* Tries the line at the front of `rest` as the table's first. */
-static void consider(Search *search, Bytes rest, uint8_t separator)
+static void consider(LayoutSearch *search, Bytes rest, uint8_t separator)
 {
     Layout layout = {.kind = LAYOUT_HEADER,
                      .title_bytes = search->head.size - rest.size,
@@ -91,40 +91,40 @@ typedef struct {
     bool needed_quotes; /* around a cell that they protect */
     bool raw_controls;  /* in quotes, where ClickHouse's TSV would have escapes */
     bool escapes;       /* those that binary values and metadata leave in ClickHouse's TSV */
-} Evidence;
+} CsvSigns;
 
 static bool holds_text(Bytes text, const char *part)
 {
     return memmem(text.data, text.size, part, strlen(part)) != NULL;
 }
 
-static void weigh_cell(Evidence *evidence, const Cell *cell)
+static void note_csv_signs(CsvSigns *signs, const Cell *cell)
 {
     Bytes text = cell->text;
-    evidence->escapes |= holds(text, '\\') && (holds_text(text, "\\0") || holds_text(text, "\\'") ||
-                                               holds_text(text, "\\n"));
+    signs->escapes |= holds(text, '\\') && (holds_text(text, "\\0") || holds_text(text, "\\'") ||
+                                            holds_text(text, "\\n"));
     if (!cell->quoted) {
-        evidence->stray_quote |= holds(text, '"');
+        signs->stray_quote |= holds(text, '"');
         return;
     }
     /* With a tab inside, the quotes may be data of two cells. */
-    evidence->needed_quotes |= (cell->encoded || holds(text, '\n')) && !holds(text, '\t');
-    evidence->raw_controls |= holds(text, '\n') || holds(text, '\0') || holds(text, '\t');
+    signs->needed_quotes |= (cell->encoded || holds(text, '\n')) && !holds(text, '\t');
+    signs->raw_controls |= holds(text, '\n') || holds(text, '\0') || holds(text, '\t');
 }
 
-static Evidence gather_evidence(const RecordSyntax *syntax, Bytes table, Cells *cells)
+static CsvSigns find_csv_signs(const RecordSyntax *syntax, Bytes table, Cells *cells)
 {
-    Evidence evidence = {0};
+    CsvSigns signs = {0};
     Scanner scanner = scanner_over(table, true);
     for (bool first = true; scanner.at < scanner.end && record_scan(&scanner, syntax, cells);
          first = false) {
         for (size_t i = 0; i < cells->count; i++) {
-            weigh_cell(&evidence, &cells->items[i]);
-            evidence.first_row_quoted |= first && i < COLUMN_PATH && cells->items[i].quoted;
+            note_csv_signs(&signs, &cells->items[i]);
+            signs.first_row_quoted |= first && i < COLUMN_PATH && cells->items[i].quoted;
         }
     }
-    evidence.stray_quote |= scanner.problem != NULL;
-    return evidence;
+    signs.stray_quote |= scanner.problem != NULL;
+    return signs;
 }
 
 /* As in "hostname, path, data". */
@@ -144,23 +144,23 @@ static void refine_syntax(Layout *layout, Bytes table, Cells *cells)
         *syntax = (RecordSyntax){'\t', .escapes = true};
         return;
     }
-    Evidence evidence = gather_evidence(syntax, table, cells);
+    CsvSigns signs = find_csv_signs(syntax, table, cells);
     syntax->padded = is_padded(table, syntax->separator);
     if (syntax->separator != '\t') {
-        layout->may_be_resaved_tsv = evidence.escapes && !evidence.raw_controls;
+        layout->may_be_resaved_tsv = signs.escapes && !signs.raw_controls;
         return;
     }
     /*
      * Tabs have three writers. ClickHouse's TSV escapes, and its quotes are data. A spreadsheet
      * keeps those escapes and adds quoting. CSV with tabs for commas quotes and does not escape.
      */
-    syntax->quotes = evidence.first_row_quoted || (evidence.needed_quotes && !evidence.stray_quote);
-    syntax->escapes = !(syntax->quotes && evidence.raw_controls);
+    syntax->quotes = signs.first_row_quoted || (signs.needed_quotes && !signs.stray_quote);
+    syntax->escapes = !(syntax->quotes && signs.raw_controls);
 }
 
 Layout layout_detect(Bytes head)
 {
-    Search *search = memory_zeroed(1, sizeof *search);
+    LayoutSearch *search = memory_zeroed(1, sizeof *search);
     search->head = head;
     Bytes rest = without_byte_order_mark(head);
     for (int lines = 0; lines <= MAX_TITLE_LINES && rest.size && !search->certain; lines++) {

@@ -70,8 +70,65 @@ static bool scan_cell(Scanner *scanner, const RecordSyntax *syntax, Cell *cell)
     return scan_bare(scanner, syntax, cell);
 }
 
+/* Of a record whose last cell `ending` has ended. The scanner stands after that byte. */
+static bool pass_line_end(Scanner *scanner, uint8_t ending)
+{
+    scanner->newlines++;
+    if (ending == '\r') {
+        if (scanner->at == scanner->end)
+            return scanner->ended;
+        scanner->at += *scanner->at == '\n';
+    }
+    return true;
+}
+
+/*
+ * ClickHouse's TSV in one sweep, instead of a search for each cell. Returns
+ * the record's line end, or NULL if it is unusual or lies near the end of the bytes.
+ */
+static const uint8_t *sweep_escaped_record(Bytes text, uint8_t separator, Cells *cells)
+{
+    const uint8_t *start = text.data, *escaped = NULL;
+    Cell *cell = cells->items;
+    for (size_t offset = 0;
+         offset + VECTOR_BYTES < text.size && cell < cells->items + MAX_CELLS - VECTOR_BYTES;
+         offset += VECTOR_BYTES) {
+        ByteVector bytes = byte_vector_load(text.data + offset);
+        for (unsigned hits = byte_matches_bits((bytes == separator) | (bytes == '\n') |
+                                               (bytes == '\r') | (bytes == '\\'));
+             hits; hits &= hits - 1) {
+            const uint8_t *at = text.data + offset + __builtin_ctz(hits);
+            if (at == escaped)
+                continue;
+            if (*at == '\\') {
+                escaped = at + 1;
+                if (*escaped == '\n')
+                    return NULL;
+                continue;
+            }
+            bool encoded = (uintptr_t)escaped > (uintptr_t)start;
+            Bytes value = bytes_between(start, at);
+            *cell++ = (Cell){.text = value, .encoded = encoded, .null = encoded && is_null(value)};
+            start = at + 1;
+            if (*at != separator) {
+                cells->count = (size_t)(cell - cells->items);
+                return at;
+            }
+        }
+    }
+    return NULL;
+}
+
 HOT_PATH bool record_scan(Scanner *scanner, const RecordSyntax *syntax, Cells *cells)
 {
+    const uint8_t *line_end = syntax->escapes && !syntax->quotes && !syntax->padded
+                                  ? sweep_escaped_record(bytes_between(scanner->at, scanner->end),
+                                                         syntax->separator, cells)
+                                  : NULL;
+    if (line_end) {
+        scanner->at = line_end + 1;
+        return pass_line_end(scanner, *line_end);
+    }
     uint8_t ending;
     cells->count = 0;
     do {
@@ -86,14 +143,7 @@ HOT_PATH bool record_scan(Scanner *scanner, const RecordSyntax *syntax, Cells *c
         cells->count++;
         ending = *scanner->at++;
     } while (ending == syntax->separator);
-
-    scanner->newlines++;
-    if (ending == '\r') {
-        if (scanner->at == scanner->end)
-            return scanner->ended;
-        scanner->at += *scanner->at == '\n';
-    }
-    return true;
+    return pass_line_end(scanner, ending);
 }
 
 /* What `letter` means after a backslash, or -1 where ClickHouse too would keep the backslash. */

@@ -1,5 +1,6 @@
 #include "requestlog/text/scanner.h"
 
+#include <assert.h>
 #include <ctype.h>
 #include <inttypes.h>
 #include <stdlib.h>
@@ -44,6 +45,7 @@ bool text_input_head(TextInput *input, Bytes *head, Error *error)
 
 void text_input_skip(TextInput *input, size_t count)
 {
+    assert(count <= stream_window(input->stream).size);
     for (Bytes title = {stream_window(input->stream).data, count}; title.size;) {
         size_t bytes_before = title.size;
         size_t line_bytes = take_line(&title).size;
@@ -52,7 +54,7 @@ void text_input_skip(TextInput *input, size_t count)
     stream_consume(input->stream, count);
 }
 
-bool text_input_blame(const TextInput *input, Column column, Error *error)
+bool text_input_error_at(const TextInput *input, Column column, Error *error)
 {
     row_error_at(error, input->rows + 1, column);
     return error_set(error, "%s (line %" PRIu64 ")", error->text, input->line);

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "base/byte_vector.h"
 #include "requestlog/reader.h"
 
 enum { MAX_CELLS = 2048, MAX_TITLE_LINES = 100 };
@@ -51,7 +52,7 @@ bool text_input_head(TextInput *input, Bytes *head, Error *error);
 void text_input_skip(TextInput *input, size_t count);
 
 /* Adds the coming row's number, the column and the line to the error. Returns false. */
-bool text_input_blame(const TextInput *input, Column column, Error *error);
+bool text_input_error_at(const TextInput *input, Column column, Error *error);
 
 /* Each text reader is a single allocation. */
 void text_reader_close(RowReader *reader);
@@ -80,21 +81,16 @@ static inline Bytes bytes_between(const uint8_t *start, const uint8_t *end)
     return (Bytes){start, (size_t)(end - start)};
 }
 
-typedef uint8_t ByteVector __attribute__((vector_size(16)));
-
 /* The first of four bytes, or `end`. Most cells end within the first vector that it tests. */
 static inline const uint8_t *find_any(const uint8_t *at, const uint8_t *end, uint8_t a, uint8_t b,
                                       uint8_t c, uint8_t d)
 {
-    for (ByteVector bytes; end - at >= (ptrdiff_t)sizeof bytes; at += sizeof bytes) {
-        memcpy(&bytes, at, sizeof bytes);
-        ByteVector hits = (ByteVector)((bytes == a) | (bytes == b) | (bytes == c) | (bytes == d));
-        uint64_t front = load_le64((const uint8_t *)&hits);
-        uint64_t back = load_le64((const uint8_t *)&hits + 8);
-        if (front)
-            return at + __builtin_ctzll(front) / 8;
-        if (back)
-            return at + 8 + __builtin_ctzll(back) / 8;
+    for (; end - at >= VECTOR_BYTES; at += VECTOR_BYTES) {
+        ByteVector bytes = byte_vector_load(at);
+        unsigned hits =
+            byte_matches_bits((bytes == a) | (bytes == b) | (bytes == c) | (bytes == d));
+        if (hits)
+            return at + __builtin_ctz(hits);
     }
     while (at < end && *at != a && *at != b && *at != c && *at != d)
         at++;

@@ -52,3 +52,20 @@ TEST(a_sorted_list_finds_whole_paths_only)
         assert_false(path_list_sorted_contains(list, bytes_of(formatted("%s/", sorted[i]))));
     }
 }
+
+TEST(a_path_is_covered_by_its_ancestors_and_not_by_a_like_name)
+{
+    PathList *list = new_path_list();
+    assert_false(path_list_sorted_covers(list, bytes_of("/a")));
+    path_list_add(list, bytes_of("/a/b"));
+    path_list_add(list, bytes_of("/c"));
+    path_list_add(list, bytes_of("/a/b"));
+    path_list_sort_unique(list);
+    assert_int_equal(list->count, 2);
+    const char *covered[] = {"/a/b", "/a/b/c/d", "/c", "/c/a"},
+               *others[] = {"/", "/a", "/a/bb", "/cc/c"};
+    for (size_t i = 0; i < COUNT_OF(covered); i++) {
+        assert_true(path_list_sorted_covers(list, bytes_of(covered[i])));
+        assert_false(path_list_sorted_covers(list, bytes_of(others[i])));
+    }
+}

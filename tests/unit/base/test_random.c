@@ -50,6 +50,44 @@ TEST(every_position_of_a_text_is_uniform_over_the_alphabet)
                              strchr(RANDOM_ALPHABET, byte) ? 1.0 / 62 : 0);
 }
 
+TEST(bulk_text_is_nearly_uniform_everywhere_and_neighbours_are_independent)
+{
+    enum { LENGTH = 37, SIZE = RANDOM_ALPHABET_SIZE };
+    static size_t counts[LENGTH][SIZE], same_as_next[LENGTH];
+    Random random = {5};
+    for (int i = 0; i < TRIALS; i++) {
+        uint8_t text[LENGTH];
+        random_bulk_text(&random, text, LENGTH);
+        for (size_t at = 0; at < LENGTH; at++) {
+            const char *found = memchr(RANDOM_ALPHABET, text[at], SIZE);
+            assert_non_null(found);
+            counts[at][found - RANDOM_ALPHABET]++;
+            same_as_next[at] += text[at] == text[(at + 1) % LENGTH];
+        }
+    }
+    for (size_t at = 0; at < LENGTH; at++) {
+        assert_frequency(same_as_next[at], TRIALS, 1.0 / SIZE);
+        for (size_t i = 0; i < SIZE; i++)
+            assert_in_range(counts[at][i], TRIALS / SIZE * 8 / 10, TRIALS / SIZE * 12 / 10);
+    }
+}
+
+TEST(bulk_texts_share_no_stretch_and_leave_the_generator_where_plain_ones_do)
+{
+    enum { MAX_LENGTH = 200, STRETCH = 8 };
+    PathList *stretches = new_path_list();
+    Random bulk = {6}, plain = {6};
+    for (size_t length = 0; length < MAX_LENGTH; length++) {
+        uint8_t *text = unit_defer(free, memory_zeroed(length, 1));
+        random_text(&plain, text, length);
+        random_bulk_text(&bulk, text, length);
+        assert_int_equal(bulk.state, plain.state);
+        for (size_t at = 0; at + STRETCH <= length; at++)
+            path_list_add(stretches, (Bytes){text + at, STRETCH});
+    }
+    assert_all_different(stretches);
+}
+
 /* Adding the index to the seed would give worker 1 of seed 0 the load of worker 0 of seed 1. */
 TEST(neighbouring_seeds_streams_and_indexes_share_no_numbers)
 {

@@ -1,4 +1,4 @@
-#include "cli/options.h"
+#include "cli/run_config.h"
 #include "support/configs.h"
 
 static Error error;
@@ -7,6 +7,11 @@ static void release_arguments(void *arguments)
 {
     options_free(arguments);
     free(arguments);
+}
+
+static void release_config(void *config)
+{
+    config_destroy(config);
 }
 
 /* NULL if the command line is refused. */
@@ -24,9 +29,7 @@ static Config *overridden(const char *yaml, const char *line)
 {
     Arguments *arguments = parse(line);
     assert_non_null(arguments);
-    Config *config = load_yaml(yaml);
-    options_apply(arguments, config);
-    return config;
+    return unit_defer(release_config, run_config_make(arguments, load_yaml(yaml), NULL, 0));
 }
 
 TEST(every_spelling_of_a_flag_overrides_the_config)

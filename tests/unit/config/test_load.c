@@ -1,3 +1,4 @@
+#include "config/load.h"
 #include "support/configs.h"
 
 static const char *text_of(Config *config, const char *key)
@@ -97,4 +98,18 @@ TEST(a_bad_value_is_blamed_on_the_fragment_that_set_it)
     Config *config = merged("<a>1</a>", "\n<a>many</a>");
     config_unsigned(config_child(config->root, "a"), 0, 0, 9);
     assert_rejected(config, "main.d/extra.xml:2: a: expected a whole number");
+}
+
+TEST(a_config_knows_every_file_that_it_was_read_from)
+{
+    write_file("main.d/own.yaml", "a: 1");
+    write_file("conf.d/common.yaml", "b: 1");
+    write_file("conf.d/skipped.bak", "c: 1");
+    Config *config = load_with_parts("");
+    assert_true(config_has_file(config, "main.xml"));
+    assert_true(config_has_file(config, "conf.d/../parts.yaml"));
+    assert_true(config_has_file(config, "main.d/own.yaml"));
+    assert_true(config_has_file(config, "./conf.d/common.yaml"));
+    assert_false(config_has_file(config, "conf.d/skipped.bak"));
+    assert_false(config_has_file(config, "absent.json"));
 }

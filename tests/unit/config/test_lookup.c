@@ -43,12 +43,12 @@ TEST(a_bad_integer_yields_the_fallback_and_says_why)
     }
 }
 
-TEST(reals_must_be_finite_and_bare)
+TEST(reals_must_be_finite_and_without_a_foreign_unit)
 {
     const char *bad[] = {"nan", "inf", "1e999", "1,5", "5s", ""};
     for (size_t i = 0; i < COUNT_OF(bad); i++) {
         ConfigNode *node = value(bad[i]);
-        config_real(node, 0);
+        config_real(node, QUANTITY_FACTOR, 0);
         assert_rejected(node->config, "expected a number");
     }
 }

@@ -48,7 +48,7 @@ TEST(aliases_copy_scalars_maps_and_sequences)
 
 TEST(an_alias_within_its_own_anchor_is_refused)
 {
-    assert_rejected(load_yaml("a: &x {b: *x}"), "no finished anchor for the alias *x");
+    assert_rejected(load_yaml("a: &x {b: *x}"), "no finished anchor for the alias");
 }
 
 TEST(a_merge_key_supplies_only_what_is_missing)

@@ -27,20 +27,22 @@ static Schedule random_stages(Random *random)
     return schedule_of(buffer_text(yaml));
 }
 
-static Lane lane_from(const Schedule *schedule, size_t index, size_t count, double position)
+static ArrivalStream stream_from(const Schedule *schedule, size_t index, size_t count,
+                                 double position)
 {
-    Lane lane = {.index = (double)index,
-                 .stride = (double)count,
-                 .gaps = random_stream(1, STREAM_ARRIVALS, index)};
-    lane_restart(&lane, schedule, position);
-    return lane;
+    ArrivalStream stream = {.index = (double)index,
+                            .stride = (double)count,
+                            .gaps = random_stream(1, STREAM_ARRIVALS, index)};
+    arrival_stream_restart(&stream, schedule, position);
+    return stream;
 }
 
-static uint64_t walk_until(Lane *lane, const Schedule *schedule, int64_t end_ns)
+static uint64_t walk_until(ArrivalStream *stream, const Schedule *schedule, int64_t end_ns)
 {
     uint64_t arrivals = 0;
-    for (; schedule_offset_ns(schedule, lane->position) < end_ns; lane_advance(lane, schedule))
-        arrivals += lane->position >= 0;
+    for (; schedule_offset_ns(schedule, stream->position) < end_ns;
+         arrival_stream_advance(stream, schedule))
+        arrivals += stream->position >= 0;
     return arrivals;
 }
 
@@ -86,7 +88,7 @@ TEST(position_and_offset_are_inverse_and_never_go_back)
     }
 }
 
-TEST(lanes_cover_every_arrival_once_after_any_warm_up)
+TEST(streams_cover_every_arrival_once_after_any_warm_up)
 {
     enum { ARRIVALS = 100 };
     Schedule schedule = schedule_of("rate: 1");
@@ -94,12 +96,12 @@ TEST(lanes_cover_every_arrival_once_after_any_warm_up)
         for (int quarters = 0; quarters < 50; quarters += 7) {
             int seen[ARRIVALS] = {0}, warm_ups = 0;
             for (size_t index = 0; index < count; index++) {
-                Lane lane = lane_from(&schedule, index, count, -quarters / 4.0);
-                for (; lane.position < 0; lane_advance(&lane, &schedule))
+                ArrivalStream stream = stream_from(&schedule, index, count, -quarters / 4.0);
+                for (; stream.position < 0; arrival_stream_advance(&stream, &schedule))
                     warm_ups++;
-                for (; lane.position < ARRIVALS; lane_advance(&lane, &schedule)) {
-                    assert_true(lane.position == floor(lane.position));
-                    seen[(int)lane.position]++;
+                for (; stream.position < ARRIVALS; arrival_stream_advance(&stream, &schedule)) {
+                    assert_true(stream.position == floor(stream.position));
+                    seen[(int)stream.position]++;
                 }
             }
             assert_int_equal(warm_ups, (quarters + 3) / 4);
@@ -109,7 +111,7 @@ TEST(lanes_cover_every_arrival_once_after_any_warm_up)
     }
 }
 
-TEST(the_backlog_is_what_a_lane_would_still_send)
+TEST(the_backlog_is_what_a_stream_would_still_send)
 {
     for (uint64_t seed = 0; seed < SEEDS; seed++) {
         Random random = {seed};
@@ -117,11 +119,11 @@ TEST(the_backlog_is_what_a_lane_would_still_send)
         int64_t end_ns = (int64_t)random_below(&random, (uint64_t)schedule_length_ns(&schedule));
         size_t count = 1 + random_below(&random, MAX_LANES);
         for (size_t index = 0; index < count; index++) {
-            Lane lane = lane_from(&schedule, index, count, -20.5);
-            walk_until(&lane, &schedule, seed % 2 ? end_ns / 3 : -NS_PER_SECOND);
-            uint64_t backlog = lane_backlog(&lane, &schedule, end_ns);
-            assert_int_equal(backlog, walk_until(&lane, &schedule, end_ns));
-            assert_int_equal(lane_backlog(&lane, &schedule, end_ns), 0);
+            ArrivalStream stream = stream_from(&schedule, index, count, -20.5);
+            walk_until(&stream, &schedule, seed % 2 ? end_ns / 3 : -NS_PER_SECOND);
+            uint64_t backlog = arrival_stream_backlog(&stream, &schedule, end_ns);
+            assert_int_equal(backlog, walk_until(&stream, &schedule, end_ns));
+            assert_int_equal(arrival_stream_backlog(&stream, &schedule, end_ns), 0);
         }
     }
 }
@@ -129,20 +131,23 @@ TEST(the_backlog_is_what_a_lane_would_still_send)
 TEST(an_arrival_on_the_very_end_is_no_backlog)
 {
     Schedule schedule = schedule_of("rate: 3");
-    assert_int_equal(lane_backlog(&(Lane){.position = 2, .stride = 1}, &schedule, 666666667), 0);
+    assert_int_equal(
+        arrival_stream_backlog(&(ArrivalStream){.position = 2, .stride = 1}, &schedule, 666666667),
+        0);
     schedule = schedule_of("rate: 100");
-    assert_int_equal(lane_backlog(&(Lane){.stride = 1}, &schedule, 70 * NS_PER_MS), 7);
+    assert_int_equal(
+        arrival_stream_backlog(&(ArrivalStream){.stride = 1}, &schedule, 70 * NS_PER_MS), 7);
 }
 
-TEST(poisson_lanes_add_up_to_a_poisson_flow)
+TEST(poisson_streams_add_up_to_a_poisson_flow)
 {
     enum { SLOTS = 50000, LANES = 3 };
     Schedule schedule = schedule_of("{rate: 1, arrival: Poisson}");
     uint8_t *slots = unit_defer(free, memory_zeroed(SLOTS, 1));
     for (size_t index = 0; index < LANES; index++)
-        for (Lane lane = lane_from(&schedule, index, LANES, 0); lane.position < SLOTS;
-             lane_advance(&lane, &schedule))
-            slots[(size_t)lane.position]++;
+        for (ArrivalStream stream = stream_from(&schedule, index, LANES, 0);
+             stream.position < SLOTS; arrival_stream_advance(&stream, &schedule))
+            slots[(size_t)stream.position]++;
     size_t slots_with[UINT8_MAX + 1] = {0};
     for (size_t i = 0; i < SLOTS; i++)
         slots_with[slots[i]]++;

@@ -3,6 +3,7 @@
  * real ZooKeeper. In a capture, "C" and "S" lines are client and server bytes, "c" and "s" their
  * decompressed content, and the comment before each says what it means.
  */
+#include <inttypes.h>
 #include <stdio.h>
 
 #include "base/file.h"
@@ -10,18 +11,19 @@
 #include "codec/frame.h"
 #include "protocol/channel.h"
 #include "protocol/handshake.h"
-#include "protocol/request.h"
+#include "protocol/watch_event.h"
 #include "support/unit.h"
 
-enum { TRACE_TRAILER_MIN_BYTES = 43 };
+enum { OWN_TRACE_CONTEXT_BYTES = 42, MAX_QUOTED_BYTES = 60 };
 
 typedef struct {
     Channel channel;
-    bool greeted;
+    bool has_session;
     const char *meaning; /* the comments since the last packet */
     Bytes decompressed;
-    size_t packets, copied_bodies;
-} Replay;
+    bool is_annotated; /* its comments give the value of each field */
+    size_t packets, checked_fields, null_data_packets;
+} Capture;
 
 static Bytes decompress(Bytes frames)
 {
@@ -32,78 +34,138 @@ static Bytes decompress(Bytes frames)
     return buffer_bytes(plain);
 }
 
-static bool encode_body(Buffer *out, Opcode opcode, Cursor *in);
+/* ---- Decoded fields, in the notation of the comments in ClickHouse's captures ---- */
 
-static bool encode_multi(Buffer *out, Cursor *in)
+static const char *quoted(Bytes text)
 {
-    for (;;) {
-        Opcode opcode = cursor_be32(in);
-        if (cursor_take(in, 5).data[0])
-            break;
-        request_put_multi_entry(out, opcode);
-        if (!encode_body(out, opcode, in))
-            return false;
+    Buffer *out = new_buffer();
+    for (size_t i = 0; i < text.size; i++) {
+        uint8_t byte = text.data[i];
+        bool is_plain = byte >= ' ' && byte <= '~' && byte != '"' && byte != '\\';
+        buffer_printf(out, is_plain ? "%c" : byte == '\n' ? "\\n" : "\\x%02x", byte);
     }
-    request_put_multi_end(out);
-    return true;
+    return formatted("\"%s\"", buffer_text(out));
 }
 
-static bool encode_create(Buffer *out, Bytes path, Cursor *in)
+static const char *data_field(Bytes data)
 {
-    bool is_null = load_be32(in->rest.data) == UINT32_MAX;
-    Bytes data = reply_take_string(in);
-    if (is_null || cursor_be32(in) != 1)
-        return false;
-    cursor_be32(in);
-    Acl acl = bytes_equal(reply_take_string(in), bytes_of("world")) ? ACL_OPEN : ACL_CREATOR;
-    reply_take_string(in);
-    memcpy(request_put_create(out, path, data.size, acl, (CreateFlags)cursor_be32(in)), data.data,
-           data.size);
-    return true;
+    return data.size > MAX_QUOTED_BYTES ? formatted(" data=<%zu bytes>", data.size)
+                                        : formatted(" data=%s", quoted(data));
 }
 
-/* Reads a request's fields and gives them to our encoder. False for what we never send. */
-static bool encode_body(Buffer *out, Opcode opcode, Cursor *in)
+/* Fields must come in the order of the comment. */
+static void expect_field(Capture *capture, const char *text)
 {
-    if (opcode == OP_PING || opcode == OP_CLOSE)
-        return true;
-    if (opcode == OP_MULTI || opcode == OP_MULTI_READ)
-        return encode_multi(out, in);
-    if (opcode == OP_AUTH) {
-        cursor_be32(in);
-        reply_take_string(in);
-        request_put_auth(out, reply_take_string(in));
-        return true;
-    }
-    Bytes path = reply_take_string(in);
-    switch (opcode) {
-    case OP_CREATE:
-    case OP_CREATE2:
-    case OP_CREATE_IF_NOT_EXISTS:
-        return encode_create(out, path, in);
-    case OP_SET: {
-        Bytes data = reply_take_string(in);
-        memcpy(request_put_set(out, path, data.size, cursor_be32(in)), data.data, data.size);
-        return true;
-    }
-    case OP_REMOVE:
-    case OP_CHECK:
-    case OP_REMOVE_RECURSIVE:
-    case OP_ADD_WATCH:
-        request_put_versioned(out, path, cursor_be32(in));
-        return true;
-    case OP_SYNC:
-    case OP_GET_ACL:
-        request_put_string(out, path);
-        return true;
-    default:
-        request_put_read(out, opcode, path, cursor_u8(in));
-        cursor_take(in, opcode == OP_FILTERED_LIST);
-        return true;
+    if (capture->is_annotated) {
+        assert_contains(capture->meaning, text);
+        capture->meaning = strstr(capture->meaning, text) + strlen(text);
+        capture->checked_fields++;
     }
 }
 
-static void check_handshake(Replay *replay, Bytes wire)
+static void expect_request(Capture *capture, Opcode opcode, const RequestBody *body)
+{
+    BodyLayout layout = operation_of(opcode)->request;
+    expect_field(capture, formatted("(%d)", opcode));
+    if (layout & ARG_PATH)
+        expect_field(capture, formatted(" path=%s", quoted(body->path)));
+    if (layout & ARG_DATA)
+        expect_field(capture, data_field(body->data));
+    if (layout & ARG_ACL) {
+        AclEntry acl = wire_take_acl_entry(&(Cursor){.rest = body->acl.items});
+        expect_field(capture,
+                     formatted(" acl=[%d:%.*s:%.*s] flags=%d", acl.permissions,
+                               BYTES_SHOWN(acl.scheme), BYTES_SHOWN(acl.id), body->create_flags));
+    }
+    if (layout & ARG_VERSION)
+        expect_field(capture, formatted(" version=%d", body->version));
+    if (layout & ARG_WATCH)
+        expect_field(capture, formatted(" watch=%d", body->watch));
+    if (layout & ARG_LIST_FILTER)
+        expect_field(capture, formatted(" filter=%d", body->list_filter));
+    if (layout & ARG_NODE_LIMIT)
+        expect_field(capture, formatted(" limit=%d", body->node_limit));
+    if (layout & ARG_CREDENTIALS)
+        expect_field(capture, formatted(" scheme=%s auth=%s", quoted(body->auth_scheme),
+                                        quoted(body->credentials)));
+}
+
+static void expect_reply(Capture *capture, Opcode opcode, const ReplyBody *body)
+{
+    BodyLayout layout = operation_of(opcode)->reply;
+    Stat stat = body->stat;
+    if (layout & REPLY_PATH)
+        expect_field(capture, formatted(" path=%s", quoted(body->path)));
+    if (layout & REPLY_DATA)
+        expect_field(capture, data_field(body->data));
+    Cursor names = {.rest = body->names.items};
+    for (uint32_t i = 0; i < body->names.count; i++)
+        expect_field(capture, quoted(wire_take_string(&names)));
+    if (layout & REPLY_STAT) {
+        expect_field(capture, formatted(" stat(%" PRId64 ",%" PRId64 ",%" PRId64 ",%" PRId64 ",",
+                                        stat.czxid, stat.mzxid, stat.ctime_ms, stat.mtime_ms));
+        expect_field(capture, formatted("%d,%d,%d,%" PRId64 ",%u,%u,%" PRId64 ")", stat.version,
+                                        stat.cversion, stat.aversion, stat.ephemeral_owner,
+                                        stat.data_bytes, stat.child_count, stat.pzxid));
+    }
+}
+
+/* ---- Decoding a body and encoding it again ---- */
+
+static void recode_request(Capture *capture, Opcode opcode, Bytes recorded, Buffer *out)
+{
+    Cursor in = {.rest = recorded};
+    RequestBody body;
+    if (operation_effect(opcode) == EFFECT_MULTI) {
+        while (request_take_multi_entry(&in, &opcode, &body)) {
+            expect_request(capture, opcode, &body);
+            request_put_multi_entry(out, opcode);
+            request_put(out, opcode, &body);
+        }
+        multi_put_end(out);
+    } else {
+        body = request_take(&in, opcode);
+        expect_request(capture, opcode, &body);
+        request_put(out, opcode, &body);
+    }
+    assert_false(in.failed);
+    assert_int_equal(in.rest.size, 0);
+}
+
+static void recode_result(Capture *capture, Opcode opcode, Bytes recorded, Buffer *out)
+{
+    ReplyBody body = reply_decode(opcode, recorded);
+    expect_reply(capture, opcode, &body);
+    reply_put(out, opcode, &body);
+}
+
+static void recode_reply(Capture *capture, const Reply *reply, Buffer *out)
+{
+    if (operation_effect(reply->opcode) != EFFECT_MULTI) {
+        recode_result(capture, reply->opcode, reply->body, out);
+        return;
+    }
+    Cursor in = {.rest = reply->body};
+    for (MultiEntry entry; reply_take_multi_entry(&in, &entry);) {
+        reply_put_multi_entry(out, entry.opcode, entry.error);
+        if (entry.opcode != OP_ERROR && entry.error == ZOK)
+            recode_result(capture, entry.opcode, entry.body, out);
+    }
+    multi_put_end(out);
+}
+
+/* Null data decode as empty, so they alone do not come back as they were. */
+static void expect_same(Capture *capture, Bytes ours, Bytes recorded, const char *null_data_words)
+{
+    if (strstr(capture->meaning, null_data_words))
+        capture->null_data_packets++;
+    else
+        assert_bytes_equal(ours, recorded);
+}
+
+/* ---- A capture, line by line ---- */
+
+static void check_handshake(Capture *capture, Bytes wire)
 {
     int32_t version = (int32_t)load_be32(wire.data + 4);
     WireMode mode = {.tracing = version == 12,
@@ -111,134 +173,151 @@ static void check_handshake(Replay *replay, Bytes wire)
                      .compression =
                          version == 10 || (version > 10 && wire.data[version == 12 ? 9 : 8])};
     Buffer *ours = new_buffer();
-    handshake_put_request(ours, mode,
-                          (int32_t)load_be32(wire.data + 16 + mode.tracing + (version > 10)));
-    replay->channel.mode = mode;
+    int32_t timeout_ms = (int32_t)load_be32(wire.data + 16 + mode.tracing + (version > 10));
+    handshake_put_request(ours, &(SessionRequest){.mode = mode, .session_timeout_ms = timeout_ms});
+    capture->channel.mode = mode;
     if (load_be32(wire.data) == 44) /* the older form, without the read-only byte */
         assert_bytes_equal(bytes_after(wire, 4), ((Bytes){ours->data + 4, 44}));
     else
         assert_bytes_equal(buffer_bytes(ours), wire);
 }
 
-static void check_request(Replay *replay, Bytes wire)
+static void check_request(Capture *capture, Bytes wire)
 {
-    Channel *channel = &replay->channel;
-    Bytes packet = replay->decompressed = channel->mode.compression ? decompress(wire) : wire;
-    Cursor all = {.rest = packet}, in = {.rest = cursor_take(&all, (uint32_t)cursor_be32(&all))};
-    int64_t xid = channel->mode.xid64 ? cursor_be64(&in) : cursor_be32(&in);
-    Opcode opcode = cursor_be32(&in);
-    Bytes body = in.rest, trailer = all.rest;
+    Channel *channel = &capture->channel;
+    Bytes packet = capture->decompressed = channel->mode.compression ? decompress(wire) : wire;
+    Bytes stream = packet;
+    RequestPacket request;
+    assert_int_equal(packet_take_request(&stream, channel->mode, &request), PACKET_TAKEN);
+    assert_int_equal(stream.size, 0);
 
-    channel->last_xid = xid - 1;
-    channel->starts_traces = trailer.size > 1;
-    Buffer *out = channel_begin(channel, opcode);
-    size_t body_start = out->size;
-    if (!encode_body(out, opcode, &in)) {
-        out->size = body_start;
-        buffer_append(out, body);
-        replay->copied_bodies++;
-    }
-    channel_end(channel, replay);
-    channel_stamp(channel, 1);
+    channel->last_xid = request.xid - 1;
+    channel->starts_traces = request.trace_context.size > 0;
+    Buffer *out = channel_begin(channel, request.opcode);
+    recode_request(capture, request.opcode, request.body, out);
+    channel_end(channel, capture);
+    channel_mark_sent(channel, 1);
 
     Bytes ours = channel->mode.compression ? decompress(buffer_bytes(out)) : buffer_bytes(out);
     if (channel->starts_traces) { /* the ids are random, so compare up to the mark before them */
-        assert_int_equal(ours.size, packet.size - trailer.size + TRACE_TRAILER_MIN_BYTES);
-        ours.size = packet.size = packet.size - trailer.size + 1;
+        ours.size -= OWN_TRACE_CONTEXT_BYTES;
+        packet.size -= request.trace_context.size;
     }
-    assert_bytes_equal(ours, packet);
+    expect_same(capture, ours, packet, "null data");
     out->size = 0;
 }
 
 /* The result is the first error code that the comment names, or success if it names none. */
-static void check_result(const Replay *replay, const Reply *reply)
+static void check_result(const Capture *capture, const Reply *reply)
 {
     int32_t expected = ZOK;
     static const char *const LEAD_INS[] = {"err=-", "err -", "with 0, -", "with -"};
     for (size_t i = 0; i < COUNT_OF(LEAD_INS) && expected == ZOK; i++) {
-        const char *found = strstr(replay->meaning, LEAD_INS[i]);
+        const char *found = strstr(capture->meaning, LEAD_INS[i]);
         if (found)
             expected = -(int32_t)strtol(found + strlen(LEAD_INS[i]), NULL, 10);
     }
     assert_int_equal(reply->error, expected);
 }
 
-static void check_reply(Replay *replay, Bytes wire)
+static void check_reply_body(Capture *capture, const Reply *reply)
+{
+    Buffer *ours = new_buffer();
+    recode_reply(capture, reply, ours);
+    expect_same(capture, buffer_bytes(ours), reply->body, "data length -1");
+}
+
+static void check_watch_event(Capture *capture, Bytes body)
+{
+    WatchEvent event;
+    assert_true(watch_event_decode(body, &event));
+    expect_field(capture, formatted("type=%d state=%d path=%s", event.type, event.session_state,
+                                    quoted(event.path)));
+    Buffer *ours = new_buffer();
+    watch_event_put(ours, event);
+    assert_bytes_equal(buffer_bytes(ours), body);
+}
+
+static void check_reply(Capture *capture, Bytes wire)
 {
     Reply reply;
     Error error = {""};
-    if (replay->channel.mode.compression)
-        replay->decompressed = decompress(wire);
-    channel_feed(&replay->channel, wire);
-    ChannelEvent event = channel_next(&replay->channel, &reply, &error);
+    if (capture->channel.mode.compression)
+        capture->decompressed = decompress(wire);
+    channel_feed(&capture->channel, wire);
+    ChannelEvent event = channel_next(&capture->channel, &reply, &error);
     assert_string_equal(error.text, "");
     if (event == CHANNEL_REPLY) {
-        check_result(replay, &reply);
-        if (reply.body.size) { /* the decoder needs the body to its very last byte */
-            reply.body.size--;
+        check_result(capture, &reply);
+        if (reply.body.size) {
+            check_reply_body(capture, &reply);
+            reply.body.size--; /* the decoder needs the body to its very last byte */
             assert_false(reply_examine(&reply));
         }
     } else {
         assert_int_equal(event, CHANNEL_WATCH_EVENT);
+        check_watch_event(capture, reply.body);
     }
-    assert_int_equal(channel_next(&replay->channel, &reply, &error), CHANNEL_DRAINED);
+    assert_int_equal(channel_next(&capture->channel, &reply, &error), CHANNEL_DRAINED);
 }
 
-static void check_grant(Replay *replay, Bytes wire, bool is_zookeeper)
+static void check_grant(Capture *capture, Bytes wire, bool is_zookeeper)
 {
-    WireMode mode = replay->channel.mode;
+    WireMode mode = capture->channel.mode;
     bool is_refused = is_zookeeper && (mode.compression || mode.xid64);
-    assert_int_equal(handshake_read_reply(wire, mode, &(SessionGrant){0}, &(Error){""}),
-                     is_refused ? HANDSHAKE_REFUSED : HANDSHAKE_GRANTED);
-    replay->greeted = true;
+    HandshakeStatus status = handshake_read_reply(wire, mode, &(SessionGrant){0}, &(Error){""});
+    assert_int_not_equal(status, HANDSHAKE_INCOMPLETE);
+    assert_int_equal(status != HANDSHAKE_GRANTED, is_refused);
+    capture->has_session = true;
 }
 
-static Replay check_capture(const char *name)
+static Capture check_capture(const char *name)
 {
     Buffer *file = new_buffer();
     Error error;
     assert_true(file_read(formatted("%s/captures/%s.txt", TEST_DATA, name), 1 << 20, file, &error));
-    Replay replay = {.meaning = ""};
+    Capture capture = {.meaning = "", .is_annotated = !strstr(name, "zookeeper")};
     bool after_packet = false;
     for (Bytes rest = buffer_bytes(file); rest.size;) {
         Bytes line = text_split(&rest, '\n');
         const char *text = formatted("%.*s", (int)line.size, line.data);
         if (bytes_start_with(line, bytes_of("##"))) {
-            channel_free(&replay.channel);
-            replay.greeted = false;
+            channel_free(&capture.channel);
+            capture.has_session = false;
         } else if (text[0] == '#') {
-            replay.meaning = formatted("%s%s", after_packet ? "" : replay.meaning, text);
+            capture.meaning = formatted("%s%s", after_packet ? "" : capture.meaning, text);
         } else if (text[0] == 'C') {
-            (replay.greeted ? check_request : check_handshake)(&replay, from_hex(text + 2));
-        } else if (text[0] == 'S' && replay.greeted) {
-            check_reply(&replay, from_hex(text + 2));
+            (capture.has_session ? check_request : check_handshake)(&capture, from_hex(text + 2));
+        } else if (text[0] == 'S' && capture.has_session) {
+            check_reply(&capture, from_hex(text + 2));
         } else if (text[0] == 'S') {
-            check_grant(&replay, from_hex(text + 2), strstr(name, "zookeeper"));
+            check_grant(&capture, from_hex(text + 2), strstr(name, "zookeeper"));
         } else if (text[0]) {
-            assert_bytes_equal(replay.decompressed, from_hex(text + 2));
+            assert_bytes_equal(capture.decompressed, from_hex(text + 2));
         }
-        replay.packets += text[0] == 'C' || text[0] == 'S';
+        capture.packets += text[0] == 'C' || text[0] == 'S';
         after_packet = text[0] != '#';
     }
-    channel_free(&replay.channel);
-    return replay;
+    channel_free(&capture.channel);
+    return capture;
 }
 
-TEST(every_packet_of_the_clickhouse_client_is_reproduced_in_every_mode)
+TEST(every_packet_of_the_clickhouse_client_decodes_and_is_reproduced_in_every_mode)
 {
     static const char *const NAMES[] = {
         "plain",   "plain_filtered_list",      "compression", "xid64", "compression_xid64",
         "tracing", "tracing_compression_xid64"};
     for (size_t i = 0; i < COUNT_OF(NAMES); i++) {
-        Replay replay = check_capture(NAMES[i]);
-        assert_true(replay.packets >= 6);
-        assert_int_equal(replay.copied_bodies, 0);
+        Capture capture = check_capture(NAMES[i]);
+        assert_true(capture.packets >= 6);
+        assert_true(capture.checked_fields >= capture.packets);
+        assert_int_equal(capture.null_data_packets, 0);
     }
 }
 
-TEST(every_reply_of_zookeeper_decodes)
+TEST(every_reply_of_zookeeper_decodes_and_is_reproduced)
 {
-    Replay replay = check_capture("zookeeper_3.8");
-    assert_true(replay.packets > 60);
-    assert_int_equal(replay.copied_bodies, 2); /* null data, and an empty ACL */
+    Capture capture = check_capture("zookeeper_3.8");
+    assert_true(capture.packets > 60);
+    assert_int_equal(capture.null_data_packets, 2); /* a Create, and the reply to a Get */
 }

@@ -30,7 +30,7 @@ static int32_t add_request(Channel *channel, Opcode opcode, void *context)
 static int32_t send_request(Channel *channel, Opcode opcode, void *context)
 {
     int32_t xid = add_request(channel, opcode, context);
-    channel_stamp(channel, 1);
+    channel_mark_sent(channel, 1);
     return xid;
 }
 
@@ -91,7 +91,8 @@ TEST(a_create_has_the_bytes_that_zookeeper_accepted)
     Channel *channel = new_channel();
     channel->last_xid = 1;
     Buffer *out = channel_begin(channel, OP_CREATE);
-    memcpy(request_put_create(out, bytes_of("/a"), 2, ACL_OPEN, CREATE_PERSISTENT), "hi", 2);
+    request_put(out, OP_CREATE,
+                &(RequestBody){.path = bytes_of("/a"), .data = bytes_of("hi"), .acl = ACL_OPEN});
     channel_end(channel, NULL);
     assert_bytes_equal(buffer_bytes(&channel->out),
                        from_hex("00000033 00000002 00000001 000000022f61 000000026869 00000001"
@@ -125,9 +126,9 @@ TEST(an_early_ping_leaves_the_oldest_request_on_the_clock)
 {
     Channel *channel = new_channel();
     add_request(channel, OP_REMOVE, NULL);
-    channel_stamp(channel, 100);
+    channel_mark_sent(channel, 100);
     assert_int_equal(add_request(channel, OP_PING, NULL), XID_PING);
-    channel_stamp(channel, 200);
+    channel_mark_sent(channel, 200);
     assert_int_equal(answer(channel, XID_PING), CHANNEL_REPLY);
     assert_int_equal(reply.sent_ns, 200);
     assert_int_equal(channel_oldest_sent_ns(channel), 100);
@@ -164,7 +165,7 @@ static ChannelEvent announce(Channel *channel, int32_t length)
 
 TEST(an_absurd_length_is_a_fault_at_once)
 {
-    const int32_t lengths[] = {0, 15, MAX_REPLY_BYTES + 1, INT32_MAX, INT32_MIN, -1};
+    const int32_t lengths[] = {0, 15, MAX_PACKET_BYTES + 1, INT32_MAX, INT32_MIN, -1};
     for (size_t i = 0; i < COUNT_OF(lengths); i++) {
         assert_int_equal(announce(new_channel(), lengths[i]), CHANNEL_FAULT);
         assert_contains(error.text, "impossible length");
@@ -174,7 +175,7 @@ TEST(an_absurd_length_is_a_fault_at_once)
 TEST(a_large_length_takes_no_memory_until_the_bytes_come)
 {
     Channel *channel = new_channel();
-    assert_int_equal(announce(channel, MAX_REPLY_BYTES), CHANNEL_DRAINED);
+    assert_int_equal(announce(channel, MAX_PACKET_BYTES), CHANNEL_DRAINED);
     assert_in_range(channel->packets.leftover.capacity, 4, 64 << 10);
 }
 
@@ -190,4 +191,44 @@ TEST(after_a_malformed_reply_every_request_is_abandoned_once)
     assert_true(channel_abandon(channel, &reply));
     assert_int_equal(reply.sent_ns, 0);
     assert_false(channel_abandon(channel, &reply));
+}
+
+static ChannelEvent answer_with_error(Channel *channel, int32_t xid, int32_t code)
+{
+    channel_feed(channel, from_hex(formatted("00000010 %08x 0000000000000000 %08x", (unsigned)xid,
+                                             (unsigned)code)));
+    return channel_next(channel, &reply, &error);
+}
+
+TEST(an_expiry_with_xid_0_or_to_a_ping_ends_all_requests_as_expired)
+{
+    const int32_t xids[] = {0, XID_PING};
+    for (size_t i = 0; i < COUNT_OF(xids); i++) {
+        Channel *channel = new_channel();
+        send_request(channel, OP_GET, NULL);
+        send_request(channel, OP_PING, NULL);
+        assert_int_equal(answer_with_error(channel, xids[i], ZSESSIONEXPIRED), CHANNEL_FAULT);
+        assert_string_equal(error.text, "the server has expired the session");
+        assert_true(channel_abandon(channel, &reply));
+        assert_int_equal(reply.opcode, OP_GET);
+        assert_int_equal(reply.error, ZSESSIONEXPIRED);
+    }
+}
+
+TEST(an_accepted_refusal_hides_no_fault_of_the_session_or_server)
+{
+    const int32_t cases[][2] = {{ZNONODE, ZOK},
+                                {ZUNIMPLEMENTED, ZOK},
+                                {ZCONNECTIONLOSS, ZCONNECTIONLOSS},
+                                {ZNOTREADONLY, ZNOTREADONLY}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        Channel *channel = new_channel();
+        send_request(channel, OP_SYNC, NULL);
+        int32_t xid = send_request(channel, OP_SYNC, NULL);
+        channel_accept_refusal(channel);
+        assert_int_equal(answer_with_error(channel, xid, cases[i][0]), CHANNEL_REPLY);
+        assert_int_equal(reply.error, cases[i][1]);
+        assert_int_equal(answer_with_error(channel, xid - 1, ZNONODE), CHANNEL_REPLY);
+        assert_int_equal(reply.error, ZNONODE);
+    }
 }

@@ -26,7 +26,7 @@ TEST(a_multi_of_successes_is_a_success)
     assert_multi_result(OP_MULTI, "00000001 00 00000000 000000032f6d32" END_MARK, ZOK, 0);
 }
 
-TEST(a_failed_multi_is_blamed_on_its_culprit_not_on_those_rolled_back)
+TEST(a_failed_multi_has_the_error_of_the_entry_that_failed_not_of_those_rolled_back)
 {
     assert_multi_result(
         OP_MULTI, ERROR_ENTRY("00000000") ERROR_ENTRY("ffffff9b") ERROR_ENTRY("fffffffe") END_MARK,

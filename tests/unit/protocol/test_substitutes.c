@@ -24,8 +24,9 @@ TEST(a_substitutes_result_reads_as_the_originals)
 
 TEST(zookeeper_has_multi_read_from_3_6_on)
 {
-    assert_false(dialect_has(dialect_of_zookeeper_version("3.5.10-abc"), FEATURE_MULTI_READ));
-    assert_true(dialect_has(dialect_of_zookeeper_version("3.6.0"), FEATURE_MULTI_READ));
-    assert_true(dialect_has(dialect_of_zookeeper_version("3.10.1"), FEATURE_MULTI_READ));
-    assert_true(dialect_has(dialect_of_zookeeper_version("unknown"), FEATURE_MULTI_READ));
+    assert_false(
+        dialect_has(dialect_of_server(SERVER_ZOOKEEPER, "3.5.10-abc"), FEATURE_MULTI_READ));
+    assert_true(dialect_has(dialect_of_server(SERVER_ZOOKEEPER, "3.6.0"), FEATURE_MULTI_READ));
+    assert_true(dialect_has(dialect_of_server(SERVER_ZOOKEEPER, "3.10.1"), FEATURE_MULTI_READ));
+    assert_true(dialect_has(dialect_of_server(SERVER_ZOOKEEPER, "unknown"), FEATURE_MULTI_READ));
 }

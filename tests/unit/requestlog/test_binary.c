@@ -1,6 +1,6 @@
 #include "support/unit.h"
 
-#include "protocol/codes.h"
+#include "protocol/operations.h"
 #include "requestlog/binary/binary.h"
 #include "requestlog/binary/type.h"
 

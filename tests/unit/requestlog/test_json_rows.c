@@ -73,6 +73,21 @@ TEST(keys_may_be_missing_repeated_or_unknown)
     assert_true(reading.columns & column_bit(COLUMN_PATH));
 }
 
+TEST(a_key_that_differs_from_the_last_rows_in_one_byte_is_another)
+{
+    static const char *const KEYS[] = {"xid", "path", "has_watch", "response_event_time"};
+    for (size_t k = 0; k < COUNT_OF(KEYS); k++) {
+        for (size_t at = 0; KEYS[k][at]; at++) {
+            char *changed = formatted("%s", KEYS[k]);
+            changed[at] = '#';
+            /* The array would be refused in any known column. */
+            const char *log = formatted(
+                "{'%s':null,'data':'a','session_id':1}\n{'%s':[],'data':'b'}", KEYS[k], changed);
+            assert_string_equal(read_json(log).rows, "-|-|a;-|-|b;");
+        }
+    }
+}
+
 TEST(integers_keep_every_digit)
 {
     assert_rows("{'xid':72057681234886659,'path':''}", "72057681234886659||-;");

@@ -1,7 +1,7 @@
 #include <glob.h>
 #include <inttypes.h>
 
-#include "protocol/codes.h"
+#include "protocol/operations.h"
 #include "requestlog/parquet/parquet.h"
 #include "requestlog/parquet/values.h"
 #include "support/unit.h"
@@ -91,17 +91,18 @@ TEST(every_layout_gives_the_expected_rows)
         if (outcome.status != READ_END ||
             !bytes_equal(buffer_bytes(outcome.text), buffer_bytes(expected)))
             fail_msg("%s gives other rows. %s", found.gl_pathv[i], outcome.error.text);
-        assert_int_equal(outcome.columns, (1 << STANDARD_COLUMN_COUNT) - 1);
+        assert_int_equal(outcome.columns & ~COLUMN_BIT(ADDRESS), (1 << STANDARD_COLUMN_COUNT) - 1);
     }
     globfree(&found);
 }
 
-TEST(a_raw_export_reads_past_its_list_and_address)
+TEST(a_raw_export_reads_past_its_list)
 {
     Outcome outcome = read_log(buffer_bytes(load(TEST_DATA "/logs/raw-excerpt.parquet")), NULL);
     assert_int_equal(outcome.status, READ_END);
     assert_true(outcome.row_count > EXCERPT_ROWS);
-    assert_int_equal(outcome.columns, ((1 << COLUMN_COUNT) - 1) & ~column_bit(COLUMN_REQUEST_TIME) &
+    assert_int_equal(outcome.columns, (column_bit(COLUMN_DURATION_MS) - 1) &
+                                          ~column_bit(COLUMN_REQUEST_TIME) &
                                           ~column_bit(COLUMN_RESPONSE_TIME));
 }
 

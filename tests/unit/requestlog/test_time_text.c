@@ -1,4 +1,5 @@
 #include <inttypes.h>
+#include <stdlib.h>
 #include <time.h>
 
 #include "base/random.h"
@@ -90,6 +91,27 @@ TEST(the_unit_of_an_epoch_number_follows_from_its_size)
     assert_time("0", 0);
 }
 
+TEST(the_digits_of_a_date_and_time_are_no_epoch_number)
+{
+    Random random = {3};
+    for (int i = 0; i < TRIALS; i++) {
+        time_t seconds = (time_t)random_below(&random, 4102444800); /* until 2100 */
+        int us = between(&random, 0, 999999);
+        int64_t time_us = seconds * MILLION + us, from_number_us;
+        char text[32];
+        strftime(text, sizeof text, "%Y%m%d%H%M%S", gmtime_r(&seconds, &(struct tm){0}));
+        assert_time(text, seconds * MILLION);
+        assert_time(formatted("%.12s", text), (seconds - seconds % 60) * MILLION);
+        assert_time(formatted("%s.%06d", text, us), time_us);
+        assert_time(formatted("%s%03d", text, us / 1000), time_us - us % 1000);
+        assert_time(formatted("%s%06d", text, us), time_us);
+        assert_time(formatted("%s%06d999", text, us), time_us);
+        assert_refused(formatted("%.8s", text));
+        assert_true(time_from_number(strtoll(text, NULL, 10), &from_number_us, &(Error){""}));
+        assert_int_equal(from_number_us, seconds * MILLION);
+    }
+}
+
 TEST(what_is_ambiguous_or_no_time_is_refused)
 {
     assert_refused("yesterday");
@@ -105,6 +127,11 @@ TEST(what_is_ambiguous_or_no_time_is_refused)
     assert_refused("2026-01-02 10:00:00 PM");
     assert_refused("2026-01-02 10:00:00+19:00");
     assert_refused("1899-12-31 23:59:59");
+    assert_refused("20261325163159");
+    assert_refused("20261225163199");
+    assert_refused("46381.68888");
+    assert_refused("46381,68888");
+    assert_refused("46381");
     assert_refused("1.7e9");
     assert_refused("9999999999999999999");
 }
@@ -121,4 +148,26 @@ TEST(ticks_are_scaled_and_held_to_the_calendar)
     assert_false(time_from_ticks(INT64_MAX, 0, &time_us));
     assert_false(time_from_ticks(INT64_MAX, 6, &time_us));
     assert_false(time_from_ticks(INT64_MIN, 6, &time_us));
+}
+
+TEST(the_quick_reading_of_clickhouses_spelling_agrees_with_the_general_one)
+{
+    Random random = {2};
+    size_t taken = 0;
+    for (size_t i = 0; i < TRIALS; i++) {
+        Buffer text = {0};
+        int64_t quick_us,
+            general_us = MIN_TIME_US + (int64_t)random_below(&random, MAX_TIME_US - MIN_TIME_US);
+        time_append_text(&text, general_us);
+        assert_true(time_from_clickhouse_text(buffer_bytes(&text), &quick_us));
+        assert_int_equal(quick_us, general_us);
+        text.data[random_below(&random, text.size)] =
+            (uint8_t)(i % 2 ? between(&random, '/', ':') : between(&random, 0, 255));
+        if (time_from_clickhouse_text(buffer_bytes(&text), &quick_us)) {
+            assert_time(buffer_text(&text), quick_us);
+            taken++;
+        }
+        buffer_free(&text);
+    }
+    assert_in_range(taken, TRIALS / 10, TRIALS / 2);
 }

@@ -11,9 +11,11 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from servers import SHORT_LIVED_JAVA_OPTIONS
 
 JAVA_TOOL = [
     "java",
+    *SHORT_LIVED_JAVA_OPTIONS,
     "-cp",
     "/usr/share/java/hdrhistogram.jar",  # from libhdrhistogram-java
     Path(__file__).with_name("HistogramTool.java"),

@@ -93,3 +93,24 @@ TEST(joined_samples_keep_the_last_state_and_the_longest_queue)
     assert_string_equal(interval_sample(interval, 1)->role, "follower");
     assert_true(interval_sample(interval, 1)->metrics[SERVER_OUTSTANDING] == 50);
 }
+
+TEST(wherever_a_run_ends_its_intervals_cover_just_that_time_and_lose_nothing)
+{
+    for (int64_t end_ms = 1; end_ms <= 5200; end_ms += 37) {
+        Timeline *timeline = new_timeline();
+        for (int second = 0; second < 5; second++)
+            record(timeline, second, 100, 10);
+        timeline_end_at(timeline, end_ms * NS_PER_MS);
+        int64_t covered_ns = 0;
+        uint64_t requests = 0, errors = 0;
+        for (const Interval *at = timeline->items; at < timeline->items + timeline->count; at++) {
+            assert_true(at->duration_ns >= clock_earlier(250, end_ms) * NS_PER_MS);
+            covered_ns += at->duration_ns;
+            requests += at->classes[CLASS_READ].requests;
+            errors += at->classes[CLASS_WRITE].errors;
+        }
+        assert_int_equal(covered_ns, end_ms * NS_PER_MS);
+        assert_int_equal(requests, 50);
+        assert_int_equal(errors, 5);
+    }
+}

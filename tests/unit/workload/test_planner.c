@@ -1,4 +1,5 @@
 #include "support/configs.h"
+#include "workload/footprint.h"
 #include "workload/planner.h"
 #include "workload/setup_tree.h"
 
@@ -21,7 +22,7 @@ static Workload *new_workload(const char *requests, size_t workers, int seed)
                   seed, requests));
     Workload *workload = unit_defer(release_workload, memory_zeroed(1, sizeof *workload));
     EngineSettings engine = {.workers = workers, .pipeline_depth = 1, .shard.count = 1};
-    workload_read(workload, config, &engine, WORKLOAD_WHOLE);
+    workload_read(workload, config, &engine, WORKLOAD_WHOLE, NULL);
     assert_string_equal(config->error.text, "");
     assert_true(setup_tree_recall(&workload->setup, workload->seed, &error));
     return workload;
@@ -45,8 +46,7 @@ static Planner *only_worker(const char *requests)
 static void release_plan(void *thing)
 {
     Plan *plan = thing;
-    free(plan->steps);
-    buffer_free(&plan->paths);
+    plan_free(plan);
     free(plan);
 }
 
@@ -57,23 +57,23 @@ static Plan *next(Planner *planner)
     return plan;
 }
 
-static Verdict settle(Planner *planner, Plan *plan, int32_t code)
+static RequestOutcome complete(Planner *planner, Plan *plan, int32_t code)
 {
-    plan->flight.error = code;
-    return planner_settle(planner, plan, &error);
+    plan->request.error = code;
+    return planner_complete(planner, plan, &error);
 }
 
-static Bytes path_of(const Plan *plan, size_t step)
+static Bytes path_of(const Plan *plan, size_t op)
 {
-    return plan_path(plan, &plan->steps[step]);
+    return plan_path(plan, &plan->ops[op]);
 }
 
 /* Plans one request, which must be of that kind, and gives it a result. */
 static Plan *expect(Planner *planner, OpKind kind, int32_t code)
 {
     Plan *plan = next(planner);
-    assert_string_equal(op_kind_name(plan->flight.kind), op_kind_name(kind));
-    settle(planner, plan, code);
+    assert_string_equal(op_kind_name(plan->request.kind), op_kind_name(kind));
+    complete(planner, plan, code);
     return plan;
 }
 
@@ -85,8 +85,8 @@ TEST(requests_and_watches_come_as_often_as_configured)
     size_t counts[KIND_COUNT] = {0}, watches = 0;
     for (int i = 0; i < TRIALS; i++) {
         const Plan *plan = next(planner);
-        counts[plan->flight.kind]++;
-        watches += plan->steps[0].watch;
+        counts[plan->request.kind]++;
+        watches += plan->ops[0].watch;
     }
     assert_frequency(counts[KIND_GET], TRIALS, 0.6);
     assert_frequency(counts[KIND_LIST], TRIALS, 0.1);
@@ -107,7 +107,7 @@ TEST(a_multi_without_a_size_has_one_of_each_in_order)
 {
     const Plan *plan =
         expect(only_worker("multi: {list: {path: /a}, get: {path: /b}}"), KIND_MULTI_READ, ZOK);
-    assert_int_equal(plan->step_count, 2);
+    assert_int_equal(plan->op_count, 2);
     assert_text_equal(path_of(plan, 0), "/a");
     assert_text_equal(path_of(plan, 1), "/b");
 }
@@ -118,7 +118,7 @@ TEST(only_acknowledged_creates_are_removed)
     Plan *in_flight = next(planner);
     expect(planner, KIND_CREATE, ZNOAUTH);
     expect(planner, KIND_CREATE, ZNODEEXISTS);
-    settle(planner, in_flight, ZOK);
+    complete(planner, in_flight, ZOK);
     assert_bytes_equal(path_of(expect(planner, KIND_REMOVE, ZOK), 0), path_of(in_flight, 0));
     expect(planner, KIND_CREATE, ZOK);
 }
@@ -146,16 +146,16 @@ TEST(a_refused_remove_is_tried_again)
 /* Applies the plan as a server would, failing the test where the server would refuse. */
 static void apply(const Plan *plan, PathList *nodes)
 {
-    for (size_t step = 0; step < plan->step_count; step++) {
+    for (size_t op = 0; op < plan->op_count; op++) {
         size_t at = 0;
-        while (at < nodes->count && !bytes_equal(path_list_get(nodes, at), path_of(plan, step)))
+        while (at < nodes->count && !bytes_equal(path_list_get(nodes, at), path_of(plan, op)))
             at++;
         bool exists = at < nodes->count;
-        assert_int_equal(exists, plan->steps[step].kind == KIND_REMOVE);
+        assert_int_equal(exists, plan->ops[op].kind == KIND_REMOVE);
         if (exists)
             path_list_remove(nodes, at);
         else
-            path_list_add(nodes, path_of(plan, step));
+            path_list_add(nodes, path_of(plan, op));
     }
 }
 
@@ -177,7 +177,7 @@ static PathList *simulate(const char *requests, double refusals)
         bool refused = random_chance(&random, refusals);
         if (!refused)
             apply(plans[slot], nodes);
-        settle(planners[slot % WORKERS], plans[slot], refused ? ZNOAUTH : ZOK);
+        complete(planners[slot % WORKERS], plans[slot], refused ? ZNOAUTH : ZOK);
         plans[slot] = next(planners[slot % WORKERS]);
     }
     return nodes;
@@ -206,7 +206,7 @@ TEST(creates_in_flight_count_towards_keep_count)
     Planner *planner = only_worker("create: {path: /a, tag: initial, keep_count: 15}");
     int size = 10;
     for (int i = 0; i < 12; i++)
-        size += next(planner)->flight.kind == KIND_CREATE ? 1 : -1;
+        size += next(planner)->request.kind == KIND_CREATE ? 1 : -1;
     assert_in_range(size, 14, 16);
 }
 
@@ -215,8 +215,8 @@ TEST(keep_count_auto_stays_within_one_of_the_starting_size)
     Planner *planner = only_worker("create: {path: /a, tag: initial, keep_count: auto}");
     for (int i = 0, size = 10; i < 500; i++) {
         Plan *plan = next(planner);
-        settle(planner, plan, ZOK);
-        size += plan->flight.kind == KIND_CREATE ? 1 : -1;
+        complete(planner, plan, ZOK);
+        size += plan->request.kind == KIND_CREATE ? 1 : -1;
         assert_in_range(size, 9, 11);
     }
 }
@@ -232,12 +232,12 @@ TEST(an_entry_without_paths_yields_until_a_create_feeds_it)
 TEST(only_errors_that_the_load_can_provoke_are_ignored)
 {
     Planner *reader = only_worker("get: {path: /a}");
-    assert_int_equal(settle(reader, next(reader), ZNONODE), VERDICT_ERROR);
+    assert_int_equal(complete(reader, next(reader), ZNONODE), REQUEST_FAILED);
     Planner *writer = only_worker(ALWAYS_REMOVE);
-    assert_int_equal(settle(writer, next(writer), ZNONODE), VERDICT_ERROR);
-    assert_int_equal(settle(writer, next(writer), ZNODEEXISTS), VERDICT_IGNORED);
+    assert_int_equal(complete(writer, next(writer), ZNONODE), REQUEST_FAILED);
+    assert_int_equal(complete(writer, next(writer), ZNODEEXISTS), REQUEST_IGNORED);
     expect(writer, KIND_CREATE, ZOK);
-    assert_int_equal(settle(writer, next(writer), ZNONODE), VERDICT_IGNORED);
+    assert_int_equal(complete(writer, next(writer), ZNONODE), REQUEST_IGNORED);
 }
 
 TEST(planning_fails_once_all_names_are_taken)
@@ -271,36 +271,73 @@ TEST(a_sequential_node_is_known_only_by_its_own_path_and_a_counter)
     Planner *planner = only_worker("create: {path: /a, sequential: true, remove_factor: 1}");
     Plan *plan = next(planner);
     const char *asked = spelt(path_of(plan, 0)), *made = formatted("%s0000000007", asked);
-    assert_false(plan_name_step(plan, plan->steps, bytes_of("/other/node0000000007")));
-    assert_false(plan_name_step(plan, plan->steps, bytes_of(formatted("%s/child", asked))));
-    assert_false(plan_name_step(plan, plan->steps, bytes_of(formatted("%s00", made))));
-    assert_true(plan_name_step(plan, plan->steps, bytes_of(made)));
-    settle(planner, plan, ZOK);
+    assert_false(plan_set_created_path(plan, plan->ops, bytes_of("/other/node0000000007")));
+    assert_false(plan_set_created_path(plan, plan->ops, bytes_of(formatted("%s/child", asked))));
+    assert_false(plan_set_created_path(plan, plan->ops, bytes_of(formatted("%s00", made))));
+    assert_true(plan_set_created_path(plan, plan->ops, bytes_of(made)));
+    complete(planner, plan, ZOK);
     assert_text_equal(path_of(expect(planner, KIND_REMOVE, ZOK), 0), made);
 }
 
 static Plan *next_of_kind(Planner *planner, OpKind kind)
 {
     Plan *plan = next(planner);
-    while (plan->flight.kind != kind)
+    while (plan->request.kind != kind)
         plan = next(planner);
     return plan;
 }
 
-static void settle_at(Planner *planner, OpKind kind, int32_t code, int64_t zxid)
+static void complete_at(Planner *planner, OpKind kind, int32_t code, int64_t zxid)
 {
     Plan *plan = next_of_kind(planner, kind);
-    plan->flight.zxid = zxid;
-    settle(planner, plan, code);
+    plan->request.zxid = zxid;
+    complete(planner, plan, code);
 }
 
 TEST(a_missing_ephemeral_is_forgotten_unless_the_server_lags)
 {
     Planner *planner =
         only_worker("create: {path: /a, ephemeral: true, tag: e}, get: {path: {tagged: e}}");
-    settle_at(planner, KIND_CREATE, ZOK, 10);
-    settle_at(planner, KIND_GET, ZNONODE, 9);
+    complete_at(planner, KIND_CREATE, ZOK, 10);
+    complete_at(planner, KIND_GET, ZNONODE, 9);
     assert_int_equal(planner->shares[0].paths.count, 1);
-    settle_at(planner, KIND_GET, ZNONODE, 10);
+    complete_at(planner, KIND_GET, ZNONODE, 10);
     assert_int_equal(planner->shares[0].paths.count, 0);
+}
+
+TEST(whatever_a_load_creates_fits_its_footprint)
+{
+    for (int seed = 0; seed < 20; seed++) {
+        Workload *workload = new_workload(
+            "create_1: {path: {tagged: initial}, name_length: {min_value: 4, max_value: 30}, tag: "
+            "t}, "
+            "multi: {create_1: {path: /e, ephemeral: true}, create_2: {path: /, name_length: 7}}",
+            1, seed);
+        Planner *planner = new_worker(workload, 0);
+        for (int i = 0; i < 50; i++) {
+            const Plan *plan = next(planner);
+            for (size_t k = 0; k < plan->op_count; k++) {
+                bool is_ephemeral = plan->ops[k].spec->create_flags & CREATE_EPHEMERAL;
+                Bytes path = path_of(plan, k);
+                assert_true(
+                    footprint_fits(workload, path, (Stat){.ephemeral_owner = is_ephemeral}));
+                assert_false(
+                    footprint_fits(workload, path, (Stat){.ephemeral_owner = !is_ephemeral}));
+                assert_false(footprint_fits(
+                    workload, path, (Stat){.ephemeral_owner = is_ephemeral, .data_bytes = 1}));
+            }
+        }
+    }
+}
+
+TEST(a_name_or_place_that_the_load_never_uses_does_not_fit)
+{
+    Workload *workload =
+        new_workload("create: {path: /e, ephemeral: true, sequential: true, name_length: 4}", 1, 1);
+    Stat ephemeral = {.ephemeral_owner = 1};
+    assert_true(footprint_fits(workload, bytes_of("/e/Ab3d0000000007"), ephemeral));
+    const char *others[] = {"/e/Ab3d", "/e/lck-0000000007", "/f/Ab3d0000000007",
+                            "/e/e/Ab3d0000000007", "/"};
+    for (size_t i = 0; i < COUNT_OF(others); i++)
+        assert_false(footprint_fits(workload, bytes_of(others[i]), ephemeral));
 }

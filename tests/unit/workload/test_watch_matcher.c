@@ -1,5 +1,5 @@
 #include "support/histograms.h"
-#include "workload/watch_matcher.h"
+#include "workload/watch/matcher.h"
 
 enum { HISTORY = 1 << 12, SESSIONS = 4, NODES = 5, TURNS = 1500, TICK_NS = 1000 };
 
@@ -24,7 +24,7 @@ typedef struct {
     size_t node;
     bool sets_watch, measured;
     WatchKind kind;
-    NodeState seen;
+    NodeVersion seen;
     NodeChange changes[2];
     size_t change_count;
     WatchEventType type;
@@ -45,7 +45,7 @@ typedef struct {
     Random random;
     int64_t zxid, now_ns;
     bool exists[NODES];
-    NodeState nodes[NODES];
+    NodeVersion nodes[NODES];
     Client clients[SESSIONS];
     WatchMatcher *matcher;
     Histogram *timed, *truth;
@@ -79,15 +79,15 @@ static void fire(Model *model, size_t node, WatchEventType type, const Packet *c
 static void change_node(Model *model, Packet *write)
 {
     size_t node = random_below(&model->random, NODES);
-    NodeState *state = &model->nodes[node];
+    NodeVersion *state = &model->nodes[node];
     WatchEventType type = WATCH_DATA_CHANGED;
     if (!model->exists[node]) {
         type = WATCH_CREATED;
-        *state = (NodeState){model->zxid, model->zxid, 0};
+        *state = (NodeVersion){model->zxid, model->zxid, 0};
     } else if (node && random_chance(&model->random, 0.4)) {
         type = WATCH_DELETED;
     } else {
-        *state = (NodeState){state->czxid, model->zxid, state->version + 1};
+        *state = (NodeVersion){state->czxid, model->zxid, state->version + 1};
     }
     model->exists[node] = type != WATCH_DELETED;
     write->changes[write->change_count++] = (NodeChange){type, bytes_of(PATHS[node]), *state};
@@ -122,7 +122,7 @@ static void serve_read(Model *model, Client *client)
                           .node = node,
                           .sets_watch = sets_watch,
                           .kind = kind,
-                          .seen = model->exists[node] ? model->nodes[node] : (NodeState){0}});
+                          .seen = model->exists[node] ? model->nodes[node] : (NodeVersion){0}});
 }
 
 static void deliver(Model *model, size_t session)
@@ -254,7 +254,7 @@ static Scene new_scene(size_t history)
 static void watch(Scene scene, WatchKind kind, int64_t zxid, int64_t sent_ms)
 {
     watch_matcher_hear(scene.matcher, WATCHER, zxid, sent_ms * NS_PER_MS);
-    watch_matcher_arm(scene.matcher, WATCHER, kind, bytes_of("/p"), (NodeState){1, 1, 0});
+    watch_matcher_arm(scene.matcher, WATCHER, kind, bytes_of("/p"), (NodeVersion){1, 1, 0});
 }
 
 static void answer(Scene scene, int64_t zxid, int64_t sent_ms, const NodeChange *changes,

@@ -1,0 +1,6 @@
+/* The defaults of all keys that shape a load. */
+#pragma once
+
+#include "config/defaults.h"
+
+DefaultFinder defaults_find;
