@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "replay/plan/repair.h"
+#include "replay/plan/upcoming.h"
 
 enum {
     WINDOW_REQUESTS = 16384,
@@ -20,138 +21,50 @@ enum {
 /* Two hosts' clocks, and their followers' views, differ by this much at most as a rule. */
 #define HOST_SLACK_US INT64_C(100000)
 
-/* What an upcoming request needs of one node to get its recorded result, and how it leaves it. */
-typedef struct NodeAccess {
-    Node *node;
-    Recorded *request;
-    struct NodeAccess *previous, *next; /* the upcoming accesses to the node, in spool order */
-    uint8_t before, after;              /* Existence; unknown means any, and unchanged */
-} NodeAccess;
-
-typedef struct {
-    NodeAccess *first_access, *last_access;
-    uint32_t upcoming_changes;         /* those of the accesses that create or remove it */
-    uint32_t needing[NODE_ABSENT + 1]; /* how many of them have each `before` */
-    uint8_t trial_existence;           /* in the trial with that number; see can_run_now */
-    uint64_t trial_number;
-} OrderNode;
-
 typedef struct {
     Emitter *emitter;
     Model *model;
     Counters *counters;
-    NodeArray order_nodes;
+    Upcoming upcoming;
     uint64_t trial_number;
     unsigned nesting; /* of moves that other moves have caused */
 } Order;
 
-static inline OrderNode *order_node(Order *order, const Node *node)
+static inline AccessQueue *queue_of(Order *order, const Node *node)
 {
-    return node_array_at(&order->order_nodes, node, sizeof(OrderNode));
+    return upcoming_queue(&order->upcoming, node);
 }
 
-/* ---- What the upcoming requests need of each node ---- */
-
-static bool is_change(const NodeAccess *access)
-{
-    return access->after != access->before;
-}
-
-/* By its address, because the access itself has seldom stayed in the cache. */
-static bool is_access_of(const Recorded *request, const NodeAccess *access)
-{
-    return (uintptr_t)access - (uintptr_t)request->accesses <
-           request->access_count * sizeof *access;
-}
-
-/* A request has one access to a node: others see only what it needs first and leaves last. */
-static void add_access(Order *order, Recorded *request, Node *node, Existence before,
-                       Existence after)
-{
-    if (before == NODE_UNKNOWN && after == NODE_UNKNOWN)
-        return;
-    OrderNode *queue = order_node(order, node);
-    NodeAccess *own = queue->last_access;
-    if (is_access_of(request, own)) {
-        queue->upcoming_changes -= is_change(own);
-        own->after = (uint8_t)(after == before ? own->after : after);
-    } else {
-        assert(request->access_count < request->access_capacity);
-        own = &request->accesses[request->access_count++];
-        *own =
-            (NodeAccess){node, request, queue->last_access, NULL, (uint8_t)before, (uint8_t)after};
-        *(own->previous ? &own->previous->next : &queue->first_access) = own;
-        queue->last_access = own;
-        queue->needing[before]++;
-    }
-    queue->upcoming_changes += is_change(own);
-}
-
-static void add_upcoming(Order *order, Recorded *request)
-{
-    /* The nodes' lists point into this array, so it gets its full size first. */
-    request->accesses = memory_grow(request->accesses, &request->access_capacity,
-                                    2 * request->op_count, sizeof(NodeAccess));
-    for (const RecordedOp *op = request->ops; op < request->ops + request->op_count; op++) {
-        Precondition needs = recorded_op_precondition(op, op->result);
-        Existence after = needs.node;
-        if (request->result == ZOK && (op->effect == EFFECT_CREATE || op->effect == EFFECT_REMOVE))
-            after = op->effect == EFFECT_CREATE ? NODE_PRESENT : NODE_ABSENT;
-        add_access(order, request, op->node->parent, needs.parent, needs.parent);
-        add_access(order, request, op->node, needs.node, after);
-    }
-    RecordedSession *session = request->session;
-    *(session->first_upcoming ? &session->last_upcoming->next_of_session
-                              : &session->first_upcoming) = request;
-    session->last_upcoming = request;
-}
-
-static void remove_upcoming(Order *order, Recorded *request)
-{
-    for (NodeAccess *access = request->accesses; access < request->accesses + request->access_count;
-         access++) {
-        OrderNode *queue = order_node(order, access->node);
-        *(access->previous ? &access->previous->next : &queue->first_access) = access->next;
-        *(access->next ? &access->next->previous : &queue->last_access) = access->previous;
-        queue->upcoming_changes -= is_change(access);
-        queue->needing[access->before]--;
-        assert(queue->first_access || queue->upcoming_changes == 0);
-    }
-    request->session->first_upcoming = request->next_of_session;
-    request->is_emitted = true;
-}
-
-/* ---- Moving a concurrent request forward ---- */
-
-static bool is_compatible(Existence existence, Existence needed)
-{
-    return existence == NODE_UNKNOWN || needed == NODE_UNKNOWN || existence == needed;
-}
-
-/* Whether `other` was sent before `request` was answered, so the server may have seen it first. */
-static bool may_precede(const Recorded *other, const Recorded *request)
+/* How long after the answer to `request` the other was sent. At 0, either may have run first. */
+static int64_t gap_us(const Recorded *other, const Recorded *request)
 {
     int64_t end_us = request->response_us ? request->response_us : request->request_us;
-    return !other->session->is_being_ordered && other->request_us &&
-           other->request_us <= end_us + (other->host == request->host ? 0 : HOST_SLACK_US);
+    return clock_later(0, other->request_us - end_us);
+}
+
+/* Whether the server may have seen `other` first, if two hosts' clocks differ by the slack. */
+static bool may_precede(const Recorded *other, const Recorded *request, int64_t slack_us)
+{
+    return other->request_us &&
+           gap_us(other, request) <= (other->host == request->host ? 0 : slack_us);
 }
 
 /* Makes the access in the current trial. False if it does not find the node as it needs it. */
 static bool try_access(Order *order, const NodeAccess *access)
 {
-    OrderNode *queue = order_node(order, access->node);
+    AccessQueue *queue = queue_of(order, access->node);
     Existence existence = queue->trial_number == order->trial_number
                               ? queue->trial_existence
                               : model_existence(order->model, access->node);
     /* If another session is about to create an unknown node, it is not there yet; and vice versa.
      */
     const NodeAccess *first = queue->first_access;
-    if (existence == NODE_UNKNOWN && is_change(first) &&
+    if (existence == NODE_UNKNOWN && node_access_is_change(first) &&
         first->request->session != access->request->session)
         existence = first->before;
     queue->trial_number = order->trial_number;
     queue->trial_existence = access->after;
-    return is_compatible(existence, access->before);
+    return existence_is_compatible(existence, access->before);
 }
 
 /*
@@ -177,7 +90,8 @@ static void emit_in_order(Order *order, Recorded *request);
 /* Emits `other`, with all that its session sent before it, if it may come before `request`. */
 static bool move_ahead_of(Order *order, Recorded *other, const Recorded *request)
 {
-    if (order->nesting == MAX_NESTING || !may_precede(other, request) || !can_run_now(order, other))
+    if (order->nesting == MAX_NESTING || other->session->is_being_ordered ||
+        !may_precede(other, request, HOST_SLACK_US) || !can_run_now(order, other))
         return false;
     order->nesting++;
     while (!other->is_emitted)
@@ -186,36 +100,106 @@ static bool move_ahead_of(Order *order, Recorded *other, const Recorded *request
     return true;
 }
 
+static NodeOutline outline_of(Order *order, const Node *node)
+{
+    const ModelNode *state = model_node(order->model, node);
+    Existence existence = model_existence(order->model, node);
+    return (NodeOutline){existence, state->known_initial_children + state->children_added,
+                         state->is_original || existence == NODE_UNKNOWN};
+}
+
+/* Whether `other` may have come just before the access, and brings the node nearer to its need. */
+static bool is_cause(const NodeAccess *other, const NodeAccess *access, NodeOutline node,
+                     int64_t slack_us)
+{
+    return other->request->session != access->request->session &&
+           existence_is_compatible(node.existence, other->before) &&
+           node_access_distance(access, node_access_apply(other, node)) <
+               node_access_distance(access, node) &&
+           may_precede(other->request, access->request, slack_us);
+}
+
+static bool has_later_cause(const NodeAccess *access, NodeOutline node, int64_t slack_us)
+{
+    const NodeAccess *later = access->next;
+    for (int seen = 0; later && seen < MAX_CONCURRENT; seen++, later = later->next)
+        if (is_cause(later, access, node, slack_us))
+            return true;
+    return false;
+}
+
+static bool move_cause_ahead(Order *order, const NodeAccess *own, NodeOutline now, int64_t slack_us)
+{
+    const NodeAccess *other = queue_of(order, own->node)->first_access;
+    for (int seen = 0; other && seen < MAX_CONCURRENT; seen++, other = other->next)
+        if (is_cause(other, own, now, slack_us) &&
+            move_ahead_of(order, other->request, own->request))
+            return true;
+    return false;
+}
+
+/* For an access that would miss its result in the `future`: whether running first explains it. */
+static bool belongs_ahead(const NodeAccess *other, const NodeAccess *own, NodeOutline now,
+                          NodeOutline future)
+{
+    if (!existence_is_compatible(now.existence, other->before) ||
+        node_access_distance(other, now) >=
+            node_access_distance(other, node_access_apply(own, now)))
+        return false;
+    int64_t gap = gap_us(other->request, own->request);
+    NodeOutline between = node_access_apply(other, now);
+    if (node_access_distance(own, between) <= node_access_distance(own, now))
+        return gap == 0 || !has_later_cause(other, future, gap - 1);
+    /* A third request would have to undo what it does, so the clocks are given no slack. */
+    return gap == 0 && !has_later_cause(other, future, 0) && has_later_cause(own, between, 0);
+}
+
+/* Moves one request ahead that gets its result now, and would no longer get it afterwards. */
+static bool move_dependent_ahead(Order *order, const NodeAccess *own, NodeOutline now)
+{
+    NodeOutline future = node_access_apply(own, now);
+    const NodeAccess *other = queue_of(order, own->node)->first_access;
+    for (int seen = 0; other && seen < MAX_CONCURRENT; seen++, other = other->next) {
+        if (other == own)
+            continue;
+        if (node_access_fits(other, future)) {
+            if (node_access_is_change(other))
+                break; /* this change can explain the results of the accesses that follow it */
+            future = node_access_apply(other, future);
+        } else if (belongs_ahead(other, own, now, future) &&
+                   move_ahead_of(order, other->request, own->request)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Whether another upcoming access needs something that this one takes away. */
+static bool may_have_dependents(const AccessQueue *queue, const NodeAccess *own)
+{
+    Existence undone = own->after == NODE_PRESENT ? NODE_ABSENT : NODE_PRESENT;
+    return queue->needing[undone] > (own->before == undone) ||
+           (own->children_added &&
+            queue->needing_emptiness > (own->emptiness != EMPTINESS_UNKNOWN));
+}
+
 /*
- * Moves one concurrent request ahead of this access: one that leaves the node as the access needs
- * it, or one that would no longer get its own result afterwards. False if it moved none.
+ * Moves one concurrent request ahead of this access, and is false if it moved none. Of two
+ * explanations of a result, it prefers the one that needs less difference between the clocks.
  */
 static bool resolve_race(Order *order, const NodeAccess *own)
 {
-    const OrderNode *queue = order_node(order, own->node);
-    if (!is_change(own) && queue->upcoming_changes == 0)
+    const AccessQueue *queue = queue_of(order, own->node);
+    if (queue->upcoming_changes == 0 && queue->needing_emptiness == 0)
         return false;
-    Existence existence = model_existence(order->model, own->node);
-    if (!is_change(own) && existence == own->before)
-        return false;
-    bool is_blocked = !is_compatible(existence, own->before);
-    Existence undone = own->after == NODE_PRESENT ? NODE_ABSENT : NODE_PRESENT;
-    if (!is_blocked && queue->needing[undone] == (own->before == undone))
-        return false; /* every other access fits after it */
-    const NodeAccess *other = queue->first_access;
-    for (int seen = 0; other && seen < MAX_CONCURRENT; seen++, other = other->next) {
-        if (other->request == own->request)
-            continue;
-        bool fits_after = is_compatible(own->after, other->before);
-        bool fits_before =
-            is_compatible(existence, other->before) && is_compatible(other->after, own->before);
-        if (fits_before && (is_blocked || !fits_after) &&
-            move_ahead_of(order, other->request, own->request))
-            return true;
-        if (fits_after && is_change(other) && !is_blocked)
-            break; /* this change can explain the results of the accesses that follow it */
-    }
-    return false;
+    NodeOutline now = outline_of(order, own->node);
+    if (!node_access_fits(own, now) &&
+        (move_cause_ahead(order, own, now, 0) || move_cause_ahead(order, own, now, HOST_SLACK_US)))
+        return true;
+    bool has_effect =
+        node_access_is_change(own) || own->children_added || now.existence == NODE_UNKNOWN;
+    return has_effect && existence_is_compatible(now.existence, own->before) &&
+           may_have_dependents(queue, own) && move_dependent_ahead(order, own, now);
 }
 
 /*
@@ -224,9 +208,9 @@ static bool resolve_race(Order *order, const NodeAccess *own)
  */
 static bool resolve_by_moving(Order *order, const Recorded *request, Conflict conflict)
 {
-    const NodeAccess *other = order_node(order, conflict.node)->first_access;
+    const NodeAccess *other = queue_of(order, conflict.node)->first_access;
     for (int seen = 0; other && seen < MAX_CONCURRENT; seen++, other = other->next)
-        if (other->after == conflict.needed && is_change(other) &&
+        if (other->after == conflict.needed && node_access_is_change(other) &&
             move_ahead_of(order, other->request, request))
             return true;
     const RecordedSession *owner = model_node(order->model, conflict.node)->owner;
@@ -234,9 +218,31 @@ static bool resolve_by_moving(Order *order, const Recorded *request, Conflict co
            move_ahead_of(order, owner->last_upcoming, request);
 }
 
+static bool move_ahead_of_removal(Order *order, Recorded *request, Node *node)
+{
+    NodeAccess removal = {
+        .node = node, .request = request, .before = NODE_PRESENT, .after = NODE_ABSENT};
+    return move_dependent_ahead(order, &removal, outline_of(order, node));
+}
+
+/* If the node must go, perhaps with all of its owner's, those who still found one go first. */
+static bool move_last_users_ahead(Order *order, Recorded *request, Conflict conflict)
+{
+    if (conflict.needed != NODE_ABSENT)
+        return false;
+    const RecordedSession *owner = model_node(order->model, conflict.node)->owner;
+    if (!owner || owner->requests_left)
+        return move_ahead_of_removal(order, request, conflict.node);
+    for (size_t i = 0; i < owner->ephemeral_count; i++)
+        if (model_node(order->model, owner->ephemerals[i])->owner == owner &&
+            move_ahead_of_removal(order, request, owner->ephemerals[i]))
+            return true;
+    return false;
+}
+
 static bool is_still_seen(Order *order, const Node *node)
 {
-    const NodeAccess *next = order_node(order, node)->first_access;
+    const NodeAccess *next = queue_of(order, node)->first_access;
     return next && next->before == NODE_PRESENT;
 }
 
@@ -260,11 +266,14 @@ static void emit_in_order(Order *order, Recorded *request)
     for (size_t i = 0; i < request->access_count; i++)
         for (int moves = 0; moves < MAX_CONCURRENT && resolve_race(order, &request->accesses[i]);)
             moves++;
-    for (int resolved = 0; resolved < MAX_CONFLICTS; resolved++) {
+    for (int resolved = 0, moves = 0; resolved < MAX_CONFLICTS; resolved++) {
         Conflict conflict = model_simulate(order->model, request);
-        if (!conflict.node ||
-            !(resolve_by_moving(order, request, conflict) ||
-              repair_conflict(order->emitter, order->counters, request, conflict)))
+        if (!conflict.node)
+            break;
+        if (moves < MAX_CONCURRENT && move_last_users_ahead(order, request, conflict))
+            moves++;
+        else if (!resolve_by_moving(order, request, conflict) &&
+                 !repair_conflict(order->emitter, order->counters, request, conflict))
             break;
     }
     for (const InheritedNode *each = request->opcode == OP_CLOSE ? session->inherited : NULL; each;
@@ -276,7 +285,7 @@ static void emit_in_order(Order *order, Recorded *request)
         emitter_defer_close(order->emitter, request);
     else
         emitter_write_request(order->emitter, request);
-    remove_upcoming(order, request);
+    upcoming_remove(&order->upcoming, request);
     session->is_being_ordered = false;
 }
 
@@ -299,7 +308,7 @@ static void prefetch_upcoming(Order *order, const Recorded *window, uint64_t old
     if (near->op_count) {
         const Node *node = near->ops->node;
         __builtin_prefetch(node->path);
-        __builtin_prefetch(order_node(order, node));
+        __builtin_prefetch(queue_of(order, node));
         __builtin_prefetch(model_node(order->model, node));
     }
 }
@@ -318,7 +327,7 @@ bool order_requests(Spool *spool, Counters *counters, Emitter *emitter,
             Recorded *request = &window[end % WINDOW_REQUESTS];
             if ((status = spool_next(spool, request, error)) == READ_OK) {
                 counters_name_creates(counters, request);
-                add_upcoming(&order, request);
+                upcoming_add(&order.upcoming, request);
                 bytes += request->record_bytes;
                 end++;
             }
@@ -337,6 +346,6 @@ bool order_requests(Spool *spool, Counters *counters, Emitter *emitter,
     for (size_t i = 0; i < WINDOW_REQUESTS; i++)
         recorded_free(&window[i]);
     free(window);
-    node_array_free(&order.order_nodes);
+    node_array_free(&order.upcoming.queues);
     return status == READ_END;
 }

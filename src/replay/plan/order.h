@@ -1,7 +1,8 @@
 /*
  * The final order of the requests. Response times only approximate the server's order. Where two
  * requests were concurrent and their results need the other order, they are swapped, within a
- * bounded window of upcoming requests.
+ * bounded window of upcoming requests. Each race is settled on one node and never taken back: a
+ * search of all orders could take exponential time.
  */
 #pragma once
 

@@ -5,7 +5,7 @@
  *   Phase                 File             For each node   Read until
  *   1. read and sort      spool.c          Node            the end
  *   2. scan               counters.c       CounterNode     the starting tree is made
- *   3. write the script   order.c          OrderNode       the script is written
+ *   3. write the script   upcoming.c       AccessQueue     the script is written
  *                         script_writer.c  LastUses        the script is written
  *                         model.c          ModelNode       the starting tree is made
  *                         emitter.c        WriteTargets    the end

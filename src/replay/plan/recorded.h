@@ -22,9 +22,10 @@ typedef struct RecordedSession {
     /* snapshot_hints.c */
     struct InheritedNode *inherited; /* the ephemeral nodes that it had before the log began */
 
+    /* upcoming.c */
+    struct Recorded *first_upcoming, *last_upcoming; /* its requests that are not yet emitted */
+
     /* order.c */
-    struct Recorded *first_upcoming,
-        *last_upcoming;    /* its requests in the window, not yet emitted */
     bool is_being_ordered; /* others are being moved ahead of its first one */
 
     /* model.c */
@@ -70,7 +71,7 @@ typedef struct Recorded {
     Buffer storage;      /* of the ops' data */
     size_t record_bytes; /* as it was packed */
 
-    /* For order.c, while the request is in its window. */
+    /* For upcoming.c, while the request is in the window of order.c. */
     struct NodeAccess *accesses;
     size_t access_count, access_capacity;
     struct Recorded *next_of_session;
