@@ -176,13 +176,14 @@ def test_a_container_that_the_server_removes_early_is_created_again(bench, tmp_p
              "1\tCreateContainer\t/locks\tZOK\t1000000",
              "1\tCreateContainer\t/locks/a\tZOK\t1000000"]
 
-    def visits(time_us):
+    def visits(time_us, names):
         return [f"1\t{op}\t/locks/a/{name}\tZOK\t{time_us}"
-                for name in ("x", "y") for op in ("Create", "Remove")]
+                for name in names for op in ("Create", "Remove")]
 
-    # Row 11 must await a reply to the four before it, and keeps the new containers from emptying.
-    lines += [*visits(1_000_000), *visits(4_000_000), "1\tCreate\t/locks/a/kept\tZOK\t4100000",
-              *visits(4_100_000)]
+    # The server may remove them right after a visit, so only one comes before the pause.
+    # Row 9 must await a reply to the four before it, and keeps the new containers from emptying.
+    lines += [*visits(1_000_000, "x"), *visits(4_000_000, "xy"),
+              "1\tCreate\t/locks/a/kept\tZOK\t4100000", *visits(4_100_000, "xy")]
     bench.write("log.tsv", "\n".join(lines) + "\n")
     with zookeeper_with_ttl(tmp_path / "target", QUICK_EXPIRY) as target:
         played = bench.measure(target, {"max_in_flight": 4}, "--input-request-log", "log.tsv",
@@ -190,4 +191,4 @@ def test_a_container_that_the_server_removes_early_is_created_again(bench, tmp_p
         with connected(target) as client:
             assert tree_of(client) == {}
     assert played["repairs"] >= 2
-    assert max(each["row"] for each in played["mismatch_examples"]) <= 10
+    assert [each["row"] for each in played["mismatch_examples"]] == [5, 6, 7, 8]
