@@ -34,13 +34,17 @@ struct ServerPoll {
 
 /* ---- Answers ---- */
 
-static double number_of(Bytes text)
+static void read_metric(Bytes text, ServerMetric metric, ServerSample *sample)
 {
     char copy[40], *end;
     text = text_trim(text);
     snprintf(copy, sizeof copy, "%.*s", BYTES_SHOWN(text));
     double value = strtod(copy, &end);
-    return end != copy && *end == '\0' && value >= 0 && value <= MAX_SERVER_METRIC ? value : NAN;
+    /* ZooKeeper can count a request's end before its start. */
+    if (metric == SERVER_OUTSTANDING && value < 0)
+        value = 0;
+    bool is_known = end != copy && *end == '\0' && value >= 0 && value <= MAX_SERVER_METRIC;
+    sample->metrics[metric] = is_known ? value : NAN;
 }
 
 static bool read_line(Bytes line, ServerSample *sample)
@@ -63,13 +67,13 @@ static bool read_line(Bytes line, ServerSample *sample)
     }
     if (text_is_word(key, "Latency min/avg/max")) {
         text_split(&line, '/');
-        sample->metrics[SERVER_MEAN_LATENCY_MS] = number_of(text_split(&line, '/'));
-        sample->metrics[SERVER_MAX_LATENCY_MS] = number_of(line);
+        read_metric(text_split(&line, '/'), SERVER_MEAN_LATENCY_MS, sample);
+        read_metric(line, SERVER_MAX_LATENCY_MS, sample);
         return true;
     }
     for (size_t i = 0; i < COUNT_OF(KEYS); i++) {
         if (text_is_word(key, KEYS[i].key)) {
-            sample->metrics[KEYS[i].metric] = number_of(line);
+            read_metric(line, KEYS[i].metric, sample);
             return true;
         }
     }

@@ -29,6 +29,12 @@ TEST(a_figure_that_is_cut_off_or_no_number_is_unknown)
         assert_true(isnan(sample.metrics[metric]));
 }
 
+TEST(a_negative_count_of_outstanding_requests_means_none)
+{
+    assert_true(parsed("Outstanding: -1\n").metrics[SERVER_OUTSTANDING] == 0);
+    assert_true(parsed("zk_outstanding_requests\t-2\n").metrics[SERVER_OUTSTANDING] == 0);
+}
+
 TEST(a_server_without_a_quorum_has_answered_and_one_that_refuses_has_not)
 {
     assert_string_equal(parsed("This ZooKeeper instance is not currently serving requests\n").role,
