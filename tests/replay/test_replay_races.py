@@ -4,7 +4,7 @@ import itertools
 
 import pytest
 from log_files import flatten, multi, row
-from replaying import assert_faithful, at
+from replaying import assert_faithful, at, close
 
 
 def create(path, error="ZOK"):
@@ -33,11 +33,29 @@ RACES = {
         [remove("/p", "ZNOTEMPTY"), multi(remove("/p/a"), remove("/p")), get("/p", "ZNONODE")]),
     "a child comes and goes around a remove": (
         [create("/p")], [create("/p/a"), remove("/p", "ZNOTEMPTY"), remove("/p/a")]),
+    "a node is found full, emptied and removed": (
+        [create("/p"), create("/p/a")], [remove("/p", "ZNOTEMPTY"), remove("/p/a"), remove("/p")]),
     "a lock changes hands": (
         [create("/p")], [create("/p", "ZNODEEXISTS"), remove("/p"), get("/p", "ZNONODE"),
                          create("/p")]),
     "a parent is made again before it gets a child": (
         [create("/p")], [remove("/p"), create("/p"), create("/p/a")]),
+}
+
+FULL, NOT_YET = [create("/p"), create("/p/a")], get("/x", "ZNONODE")
+FOUND_FULL = [create("/x"), remove("/p", "ZNOTEMPTY")]
+
+# What one host did, and then another. A part of the first one's effect shows in no result.
+SEQUENCES = {
+    "CreateIfNotExists": (
+        [*FULL, remove("/p/a"), row("CreateIfNotExists", "/p/b"), NOT_YET], FOUND_FULL),
+    "a multi that makes the parent again": (
+        [*FULL, remove("/p/a"), multi(remove("/p"), create("/p"), create("/p/b")), NOT_YET],
+        FOUND_FULL),
+    **{op: ([*FULL, multi(row(op, "/p/a"), remove("/p")), *FULL], [remove("/p/a"), remove("/p")])
+       for op in ("TryRemove", "RemoveRecursive")},
+    "Close": ([row("Create", "/lock", is_ephemeral=1), NOT_YET, close()],
+              [create("/x"), get("/lock", "ZNONODE")]),
 }
 
 
@@ -59,6 +77,15 @@ def test_every_order_of_the_answers(replay, server, name):
         for host, (request, delay_ms) in enumerate(zip(race, delays_ms), 1):
             log.append(sent(request, host, start_ms + 500, start_ms + 510 + delay_ms, root))
     assert_faithful(replay(server, log), len(log))
+
+
+@pytest.mark.parametrize("name", SEQUENCES)
+def test_requests_that_did_not_overlap_keep_their_order(replay, server, name):
+    turns = [(host, request) for host, requests in enumerate(SEQUENCES[name], 1)
+             for request in requests]
+    log = [sent(request, host, 2 * index, 2 * index + 1)
+           for index, (host, request) in enumerate(turns)]
+    assert_faithful(replay(server, log), len(log) - (name == "Close"))
 
 
 def test_a_true_overlap_is_believed_before_a_difference_of_clocks(replay, server):

@@ -138,20 +138,30 @@ static bool move_cause_ahead(Order *order, const NodeAccess *own, NodeOutline no
     return false;
 }
 
+/* A Close has no accesses, but it is a cause too if the node may be its session's. */
+static bool is_closed_before(const NodeAccess *create, const NodeAccess *other, int64_t slack_us)
+{
+    const Recorded *last = create->request->session->last_upcoming;
+    return create->after == NODE_PRESENT && create->node->parent->has_ephemeral_children &&
+           last->opcode == OP_CLOSE && may_precede(last, other->request, slack_us);
+}
+
 /* For an access that would miss its result in the `future`: whether running first explains it. */
 static bool belongs_ahead(const NodeAccess *other, const NodeAccess *own, NodeOutline now,
                           NodeOutline future)
 {
+    NodeOutline after = node_access_apply(own, now), between = node_access_apply(other, now);
     if (!existence_is_compatible(now.existence, other->before) ||
-        node_access_distance(other, now) >=
-            node_access_distance(other, node_access_apply(own, now)))
+        node_access_distance(other, now) >= node_access_distance(other, after))
         return false;
     int64_t gap = gap_us(other->request, own->request);
-    NodeOutline between = node_access_apply(other, now);
-    if (node_access_distance(own, between) <= node_access_distance(own, now))
-        return gap == 0 || !has_later_cause(other, future, gap - 1);
-    /* A third request would have to undo what it does, so the clocks are given no slack. */
-    return gap == 0 && !has_later_cause(other, future, 0) && has_later_cause(own, between, 0);
+    if (node_access_distance(own, between) >
+        node_access_distance(own, now)) /* a third must undo it */
+        return gap == 0 && !has_later_cause(other, future, 0) && has_later_cause(own, between, 0);
+    /* Across a gap, only if no cause lies across a smaller one. */
+    return gap == 0 ||
+           (!existence_is_compatible(after.existence, other->before) &&
+            !has_later_cause(other, future, gap - 1) && !is_closed_before(own, other, gap - 1));
 }
 
 /* Moves one request ahead that gets its result now, and would no longer get it afterwards. */
@@ -163,8 +173,11 @@ static bool move_dependent_ahead(Order *order, const NodeAccess *own, NodeOutlin
         if (other == own)
             continue;
         if (node_access_fits(other, future)) {
-            if (node_access_is_change(other))
-                break; /* this change can explain the results of the accesses that follow it */
+            /* A change can explain the results that follow it, but a removal no ZNOTEMPTY. */
+            if (node_access_is_change(other) &&
+                (node_access_is_change(own) || !own->children_added ||
+                 other->after == NODE_PRESENT))
+                break;
             future = node_access_apply(other, future);
         } else if (belongs_ahead(other, own, now, future) &&
                    move_ahead_of(order, other->request, own->request)) {
@@ -184,8 +197,9 @@ static bool may_have_dependents(const AccessQueue *queue, const NodeAccess *own)
 }
 
 /*
- * Moves one concurrent request ahead of this access, and is false if it moved none. Of two
- * explanations of a result, it prefers the one that needs less difference between the clocks.
+ * Moves one concurrent request ahead of this access, and is false if it moved none. A true overlap
+ * is tried first. Only a node's existence may need slack between the clocks: the count of its
+ * children misses writes such as TryRemove, whose results do not tell what they did.
  */
 static bool resolve_race(Order *order, const NodeAccess *own)
 {
@@ -193,13 +207,13 @@ static bool resolve_race(Order *order, const NodeAccess *own)
     if (queue->upcoming_changes == 0 && queue->needing_emptiness == 0)
         return false;
     NodeOutline now = outline_of(order, own->node);
-    if (!node_access_fits(own, now) &&
-        (move_cause_ahead(order, own, now, 0) || move_cause_ahead(order, own, now, HOST_SLACK_US)))
+    if (!node_access_fits(own, now) && move_cause_ahead(order, own, now, 0))
         return true;
+    if (!existence_is_compatible(now.existence, own->before))
+        return move_cause_ahead(order, own, now, HOST_SLACK_US);
     bool has_effect =
         node_access_is_change(own) || own->children_added || now.existence == NODE_UNKNOWN;
-    return has_effect && existence_is_compatible(now.existence, own->before) &&
-           may_have_dependents(queue, own) && move_dependent_ahead(order, own, now);
+    return has_effect && may_have_dependents(queue, own) && move_dependent_ahead(order, own, now);
 }
 
 /*
@@ -218,6 +232,7 @@ static bool resolve_by_moving(Order *order, const Recorded *request, Conflict co
            move_ahead_of(order, owner->last_upcoming, request);
 }
 
+/* The removal is in no queue, so nothing counts as its later cause. */
 static bool move_ahead_of_removal(Order *order, Recorded *request, Node *node)
 {
     NodeAccess removal = {
@@ -225,7 +240,7 @@ static bool move_ahead_of_removal(Order *order, Recorded *request, Node *node)
     return move_dependent_ahead(order, &removal, outline_of(order, node));
 }
 
-/* If the node must go, perhaps with all of its owner's, those who still found one go first. */
+/* A repair removes the node, or all of its owner's. Requests that still found one go first. */
 static bool move_last_users_ahead(Order *order, Recorded *request, Conflict conflict)
 {
     if (conflict.needed != NODE_ABSENT)
@@ -270,10 +285,11 @@ static void emit_in_order(Order *order, Recorded *request)
         Conflict conflict = model_simulate(order->model, request);
         if (!conflict.node)
             break;
+        if (resolve_by_moving(order, request, conflict))
+            continue;
         if (moves < MAX_CONCURRENT && move_last_users_ahead(order, request, conflict))
             moves++;
-        else if (!resolve_by_moving(order, request, conflict) &&
-                 !repair_conflict(order->emitter, order->counters, request, conflict))
+        else if (!repair_conflict(order->emitter, order->counters, request, conflict))
             break;
     }
     for (const InheritedNode *each = request->opcode == OP_CLOSE ? session->inherited : NULL; each;
