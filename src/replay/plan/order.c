@@ -155,8 +155,8 @@ static bool belongs_ahead(const NodeAccess *other, const NodeAccess *own, NodeOu
         node_access_distance(other, now) >= node_access_distance(other, after))
         return false;
     int64_t gap = gap_us(other->request, own->request);
-    if (node_access_distance(own, between) >
-        node_access_distance(own, now)) /* a third must undo it */
+    /* If it would spoil the own result, a third request must undo that. */
+    if (node_access_distance(own, between) > node_access_distance(own, now))
         return gap == 0 && !has_later_cause(other, future, 0) && has_later_cause(own, between, 0);
     /* Across a gap, only if no cause lies across a smaller one. */
     return gap == 0 ||
@@ -173,7 +173,7 @@ static bool move_dependent_ahead(Order *order, const NodeAccess *own, NodeOutlin
         if (other == own)
             continue;
         if (node_access_fits(other, future)) {
-            /* A change can explain the results that follow it, but a removal no ZNOTEMPTY. */
+            /* A change explains what follows it, except that no removal explains ZNOTEMPTY. */
             if (node_access_is_change(other) &&
                 (node_access_is_change(own) || !own->children_added ||
                  other->after == NODE_PRESENT))
