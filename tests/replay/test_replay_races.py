@@ -19,22 +19,23 @@ def get(path, error="ZOK"):
     return row("Get", path, error=error)
 
 
+FULL = [create("/p"), create("/p/a")]
+
 # What came before, and then the requests that overlapped, in the order that the server saw them.
 RACES = {
     "a child comes just before a remove": (
         [create("/p")], [create("/p/a"), remove("/p", "ZNOTEMPTY")]),
     "a child goes just after a remove": (
-        [create("/p"), create("/p/a")], [remove("/p", "ZNOTEMPTY"), remove("/p/a")]),
+        FULL, [remove("/p", "ZNOTEMPTY"), remove("/p/a")]),
     "a child comes just before a multi that removes the others": (
-        [create("/p"), create("/p/a")],
-        [create("/p/b"), multi(remove("/p/a"), remove("/p", "ZNOTEMPTY"))]),
+        FULL, [create("/p/b"), multi(remove("/p/a"), remove("/p", "ZNOTEMPTY"))]),
     "a multi empties a node that another has just found full": (
-        [create("/p"), create("/p/a")],
+        FULL,
         [remove("/p", "ZNOTEMPTY"), multi(remove("/p/a"), remove("/p")), get("/p", "ZNONODE")]),
     "a child comes and goes around a remove": (
         [create("/p")], [create("/p/a"), remove("/p", "ZNOTEMPTY"), remove("/p/a")]),
     "a node is found full, emptied and removed": (
-        [create("/p"), create("/p/a")], [remove("/p", "ZNOTEMPTY"), remove("/p/a"), remove("/p")]),
+        FULL, [remove("/p", "ZNOTEMPTY"), remove("/p/a"), remove("/p")]),
     "a lock changes hands": (
         [create("/p")], [create("/p", "ZNODEEXISTS"), remove("/p"), get("/p", "ZNONODE"),
                          create("/p")]),
@@ -42,7 +43,7 @@ RACES = {
         [create("/p")], [remove("/p"), create("/p"), create("/p/a")]),
 }
 
-FULL, NOT_YET = [create("/p"), create("/p/a")], get("/x", "ZNONODE")
+NOT_YET = get("/x", "ZNONODE")
 FOUND_FULL = [create("/x"), remove("/p", "ZNOTEMPTY")]
 
 # What one host did, and then another. A part of the first one's effect shows in no result.

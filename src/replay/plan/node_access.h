@@ -14,7 +14,6 @@ typedef struct NodeAccess {
     struct NodeAccess *previous, *next; /* the upcoming accesses to the node, in spool order */
     uint8_t before, after;              /* Existence; `before` is unknown if any will do */
     uint8_t emptiness;                  /* Emptiness, once `children_added` has been applied */
-    bool succeeds;                      /* else the request's writes are rolled back */
     int32_t children_added;             /* minus those removed */
 } NodeAccess;
 
@@ -59,10 +58,11 @@ static inline bool node_access_fits(const NodeAccess *access, NodeOutline node)
 
 static inline NodeOutline node_access_apply(const NodeAccess *access, NodeOutline node)
 {
-    bool removes = access->succeeds && access->emptiness == EMPTINESS_EMPTY;
+    bool succeeds = access->request->result == ZOK;
+    bool removes = succeeds && access->emptiness == EMPTINESS_EMPTY;
     if (removes || access->before == NODE_ABSENT || access->after == NODE_ABSENT)
         node = (NodeOutline){0};
     node.existence = access->after;
-    node.children += access->succeeds && !removes ? access->children_added : 0;
+    node.children += succeeds && !removes ? access->children_added : 0;
     return node;
 }

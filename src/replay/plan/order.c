@@ -141,9 +141,9 @@ static bool move_cause_ahead(Order *order, const NodeAccess *own, NodeOutline no
 /* A Close has no accesses, but it is a cause too if the node may be its session's. */
 static bool is_closed_before(const NodeAccess *create, const NodeAccess *other, int64_t slack_us)
 {
-    const Recorded *last = create->request->session->last_upcoming;
-    return create->after == NODE_PRESENT && create->node->parent->has_ephemeral_children &&
-           last->opcode == OP_CLOSE && may_precede(last, other->request, slack_us);
+    const Recorded *close = upcoming_close(create->request->session);
+    return create->after == NODE_PRESENT && create->node->parent->has_ephemeral_children && close &&
+           may_precede(close, other->request, slack_us);
 }
 
 /* For an access that would miss its result in the `future`: whether running first explains it. */
@@ -228,8 +228,8 @@ static bool resolve_by_moving(Order *order, const Recorded *request, Conflict co
             move_ahead_of(order, other->request, request))
             return true;
     const RecordedSession *owner = model_node(order->model, conflict.node)->owner;
-    return owner && owner->first_upcoming && owner->last_upcoming->opcode == OP_CLOSE &&
-           move_ahead_of(order, owner->last_upcoming, request);
+    Recorded *close = owner ? upcoming_close(owner) : NULL;
+    return close && move_ahead_of(order, close, request);
 }
 
 /* The removal is in no queue, so nothing counts as its later cause. */

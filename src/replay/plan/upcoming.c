@@ -24,8 +24,7 @@ static NodeAccess *add_access(Upcoming *upcoming, Recorded *request, Node *node,
                             .request = request,
                             .previous = queue->last_access,
                             .before = (uint8_t)before,
-                            .after = (uint8_t)after,
-                            .succeeds = request->result == ZOK};
+                            .after = (uint8_t)after};
         *(own->previous ? &own->previous->next : &queue->first_access) = own;
         queue->last_access = own;
         queue->needing[before]++;

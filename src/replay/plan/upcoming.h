@@ -26,6 +26,14 @@ static inline AccessQueue *upcoming_queue(Upcoming *upcoming, const Node *node)
     return node_array_at(&upcoming->queues, node, sizeof(AccessQueue));
 }
 
+/* The Close that ends the session's upcoming requests, or NULL. */
+static inline Recorded *upcoming_close(const RecordedSession *session)
+{
+    return session->first_upcoming && session->last_upcoming->opcode == OP_CLOSE
+               ? session->last_upcoming
+               : NULL;
+}
+
 /* The request must stay where it is until it has been removed. */
 void upcoming_add(Upcoming *upcoming, Recorded *request);
 
